@@ -1,0 +1,8 @@
+"""Arrays in, tracks out. Imports neither torch nor OpenMMLab."""
+
+from .presets import PRESETS, load_preset
+from .settings import Settings
+from .table import Tracks, TrackTable
+from .tracker import Tracker
+
+__all__ = ["PRESETS", "Settings", "TrackTable", "Tracker", "Tracks", "load_preset"]

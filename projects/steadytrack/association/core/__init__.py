@@ -1,0 +1,1 @@
+"""The compiled half of association: plain functions over record arrays."""

@@ -1,0 +1,35 @@
+"""How the core is compiled and cached."""
+
+import contextlib
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+
+# No "nnan" or "ninf": the core tests its input for both.
+_OPTIONS: dict[str, Any] = {
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "contract"},
+    "no_cfunc_wrapper": True,
+}
+
+_SOURCE_DIGEST = zlib.crc32(
+    b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+)
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile a function that only other compiled code may call."""
+    return numba.njit(**_OPTIONS | {"no_cpython_wrapper": True})(function)
+
+
+def entry_point(function: Callable[..., Any]) -> Any:
+    """Compile a function that Python calls, and cache it on disk with all that it calls."""
+    # Numba watches only the function's own file. The digest names the cache after the whole core.
+    function.__qualname__ += f"_{_SOURCE_DIGEST:08x}"
+    compiled = numba.njit(**_OPTIONS)(function)
+    with contextlib.suppress(RuntimeError):  # Neither the install nor the home folder is writable.
+        compiled.enable_caching()
+    return compiled

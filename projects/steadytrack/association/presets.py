@@ -1,0 +1,100 @@
+"""Named settings, and preset files."""
+
+import dataclasses
+import difflib
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from steadytrack.errors import InputError
+
+from .settings import Settings
+
+FILE_VERSION = 1
+
+_OCSORT = {
+    "min_score": 0.6,
+    "high_score": 0.6,
+    "birth_score": 0.6,
+    "box_model": "area_aspect",
+    "compensate_camera": False,
+    "reupdate": True,
+    "min_iou": 0.3,
+    "low_score_iou": 1.0,
+    "tentative_iou": 1.0,
+    "last_seen_iou": 0.3,
+    "gate_first": False,
+    "direction_weight": 0.2,
+    "appearance_weight": 0.0,
+    "max_age": 30,
+    "min_hits": 3,
+    "tentative_misses": 30,
+    "warmup_frames": 3,
+    "reconfirm": True,
+    "smooth_boxes": False,
+    "min_area": 10,
+    "max_aspect": 1.6,
+}
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "default": {},
+    "ocsort": _OCSORT,
+    "crtrack": {
+        **_OCSORT,
+        "compensate_camera": True,
+        "appearance_weight": 0.75,
+        "adaptive_weight_cap": 0.5,
+        "appearance_momentum": 0.95,
+        "split_cosine": True,
+    },
+    "bytetrack": {
+        "min_score": 0.1,
+        "high_score": 0.6,
+        "birth_score": 0.7,
+        "box_model": "aspect_height",
+        "compensate_camera": False,
+        "min_iou": 0.1,
+        "low_score_iou": 0.5,
+        "tentative_iou": 0.3,
+        "gate_first": True,
+        "fuse_score": True,
+        "appearance_weight": 0.0,
+        "max_age": 30,
+        "min_hits": 2,
+        "tentative_misses": 0,
+        "duplicate_iou": 0.85,
+        "smooth_boxes": True,
+        "min_area": 100,
+        "max_aspect": 1.6,
+    },
+}
+
+
+def load_preset(preset: str | os.PathLike[str], /, **overrides: Any) -> Settings:
+    """The settings of a named preset or a preset file, with `overrides` on top."""
+    values = {**(PRESETS[str(preset)] if preset in PRESETS else _read(Path(preset))), **overrides}
+    known = [field.name for field in dataclasses.fields(Settings)]
+    for name in values.keys() - known:
+        hint = "".join(f"; try {close}" for close in difflib.get_close_matches(name, known, 1))
+        raise InputError(f"unknown tracker setting {name!r}{hint}")
+    return Settings(**values)
+
+
+def save_preset(settings: Settings, path: Path) -> None:
+    """Write every setting, so that the file means the same if a default changes."""
+    content = {"version": FILE_VERSION, "settings": dataclasses.asdict(settings)}
+    path.write_text(json.dumps(content, indent=2) + "\n")
+
+
+def _read(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        raise InputError(f"preset {str(path)!r} is neither a file nor one of {', '.join(PRESETS)}")
+    try:
+        content = json.loads(path.read_bytes())
+        version, settings = content["version"], {**content["settings"]}
+    except (ValueError, TypeError, KeyError):
+        raise InputError(f'{path}: a preset file is JSON with "version" and "settings"') from None
+    if version != FILE_VERSION:
+        raise InputError(f"{path}: preset file version {version!r}; expected {FILE_VERSION}")
+    return settings

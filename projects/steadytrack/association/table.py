@@ -1,0 +1,137 @@
+"""The state of a tracker, and the steps of a frame for trackers that do their own matching."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from steadytrack.errors import InputError
+
+from .arrays import NO_MOTION, as_boxes, as_column, as_motion, usable_boxes
+from .core import entry_points
+from .core.records import DETECTION, SCENE, TRACK
+from .settings import Settings
+
+FRAME_RATE = 30.0  # Ages and velocities are in frames at this rate.
+_LONGEST_STEP = 1e6  # frames; keeps the filter finite across any pause
+
+
+@dataclass(slots=True, eq=False)
+class Tracks:
+    """The tracks of one frame, oldest first.
+
+    Attributes:
+        ids: (M,) int64, from 1, unique in the frame and across classes.
+        boxes: (M, 4) float64, x1 y1 x2 y2 in pixels.
+        scores: (M,) float64, of each track's latest detection.
+        labels: (M,) int64.
+        detection_index: (M,) int64, the row of this frame's input, or -1 for a predicted box.
+    """
+
+    ids: np.ndarray
+    boxes: np.ndarray
+    scores: np.ndarray
+    labels: np.ndarray
+    detection_index: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+
+class TrackState:
+    """Tracks as rows of one record array, with their embeddings and the clock."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._options = settings.as_record()
+        self.reset()
+
+    @property
+    def settings(self) -> Settings:
+        return self._settings
+
+    @property
+    def rows(self) -> np.ndarray:
+        """A view of every live track, lost and tentative ones too. See `core.records.TRACK`."""
+        return self._tracks[: self._count]
+
+    @property
+    def frame(self) -> int:
+        """Frames seen since the last reset."""
+        return int(self._scene["frame"][0])
+
+    def reset(self) -> None:
+        """Forget every track. Ids start from 1 again."""
+        self._tracks = np.zeros(0, TRACK)
+        self._gallery = np.zeros((0, 0, 0), np.float32)
+        self._scene = np.zeros(1, SCENE)
+        self._count = 0
+        self._timestamp: float | None = None
+
+    def _grow(self, new_rows: int) -> None:
+        extra = self._count + 2 * new_rows
+        tracks = np.zeros(len(self._tracks) + extra, TRACK)
+        tracks[: self._count] = self.rows
+        self._tracks = tracks
+        self._gallery = np.pad(self._gallery, ((0, extra), (0, 0), (0, 0)))
+
+    def _advance_clock(self, timestamp: float | None) -> float:
+        """Frames since the last update."""
+        previous = self._timestamp
+        if timestamp is None:
+            if previous is not None:
+                self._timestamp = previous + 1.0 / FRAME_RATE
+            return 1.0
+        now = float(timestamp)
+        if not math.isfinite(now):
+            raise InputError(f"timestamp must be a finite number of seconds, not {now}")
+        if previous is not None and now < previous:
+            raise InputError(f"timestamp went back from {previous} to {now}; reset between videos")
+        self._timestamp = now
+        return 1.0 if previous is None else min((now - previous) * FRAME_RATE, _LONGEST_STEP)
+
+
+class TrackTable(TrackState):
+    """The filter and life cycle without the matching.
+
+    Each frame: `begin`, then `observe` and `start` as often as needed, then `finish`. Row numbers
+    hold until `finish`.
+    """
+
+    def begin(self, camera_motion: Any = None, timestamp: float | None = None) -> None:
+        """Predict: `rows["box"]` moves to this frame, and `rows["detection"]` becomes -1."""
+        motion = NO_MOTION if camera_motion is None else as_motion(camera_motion)
+        step = self._advance_clock(timestamp)
+        entry_points.begin(self._tracks, self._scene, self._options, motion, step)
+
+    def observe(self, rows: Any, boxes: Any, scores: Any, indices: Any = 0) -> None:
+        """Update `rows` with their boxes. `indices` come back as `Tracks.detection_index`."""
+        rows = np.arange(self._count)[np.asarray(rows, np.int64)]
+        self._absorb(rows, boxes, scores, 0, indices, confirmed=False)
+
+    def start(
+        self, boxes: Any, scores: Any, labels: Any = 0, indices: Any = 0, confirmed: bool = False
+    ) -> None:
+        """Append a track for each box."""
+        if self._count + len(boxes) > len(self._tracks):
+            self._grow(len(boxes))
+        self._absorb(-1, boxes, scores, labels, indices, confirmed)
+
+    def finish(self) -> Tracks:
+        """Age the tracks that were not observed, remove the dead, and report."""
+        reported = entry_points.finish(self._tracks, self._gallery, self._scene, self._options)
+        self._count = int(self._scene["count"][0])
+        return Tracks(*reported)
+
+    def _absorb(
+        self, rows: Any, boxes: Any, scores: Any, labels: Any, indices: Any, confirmed: bool
+    ) -> None:
+        boxes = as_boxes(boxes)
+        detections = np.zeros(len(boxes), DETECTION)
+        detections["track"], detections["box"] = rows, boxes
+        detections["score"] = as_column(scores, np.float64, len(boxes), "scores")
+        detections["label"], detections["index"] = labels, indices
+        detections = detections[usable_boxes(boxes)]
+        entry_points.absorb(self._tracks, self._scene, self._options, detections, bool(confirmed))
+        self._count = int(self._scene["count"][0])

@@ -1,0 +1,102 @@
+"""`Tracker`: detections in, tracks out."""
+
+import dataclasses
+import math
+import os
+from typing import Any
+
+import numpy as np
+
+from steadytrack.errors import InputError
+
+from .arrays import (
+    NO_EMBEDDINGS,
+    NO_LABELS,
+    NO_MOTION,
+    as_boxes,
+    as_column,
+    as_embeddings,
+    as_motion,
+)
+from .core.entry_points import track_frame
+from .presets import load_preset
+from .table import Tracks, TrackState
+
+
+class Tracker(TrackState):
+    """An online multi-object tracker. Keyword arguments override the default `Settings`."""
+
+    def __init__(self, **overrides: Any) -> None:
+        super().__init__(load_preset("default", **overrides))
+
+    @classmethod
+    def from_preset(cls, preset: str | os.PathLike[str], **overrides: Any) -> "Tracker":
+        """A tracker with a named preset's settings, or those in a preset file."""
+        return cls(**dataclasses.asdict(load_preset(preset, **overrides)))
+
+    @property
+    def lowest_score(self) -> float:
+        """Detections at or below this score are never used."""
+        return self._settings.min_score
+
+    @property
+    def lowest_embedding_score(self) -> float:
+        """Embeddings of detections at or below this score are never read. Infinite if none are."""
+        settings = self._settings
+        reads_any = settings.appearance_weight > 0 or settings.recovery_age > 0
+        return max(settings.high_score, settings.min_score) if reads_any else math.inf
+
+    def update(
+        self,
+        boxes: Any,
+        scores: Any,
+        labels: Any = None,
+        embeddings: Any = None,
+        camera_motion: Any = None,
+        timestamp: float | None = None,
+    ) -> Tracks:
+        """Take one frame's detections, and return its tracks. Call it for empty frames too.
+
+        Arrays, lists and tensors of any float type are accepted. Flat and non-finite boxes are
+        skipped. A call that raises `InputError` changes no track.
+
+        Args:
+            boxes: (N, 4), x1 y1 x2 y2 in pixels.
+            scores: (N,), from 0 to 1.
+            labels: (N,) integer classes. A track never changes class.
+            embeddings: (N, D) or (N, stripes, D), of any length. A row of zeros means none.
+            camera_motion: (2, 3) affine map from the previous frame's pixels to this frame's.
+            timestamp: in seconds. Without it, frames are taken to be 1/30 s apart.
+        """
+        boxes = as_boxes(boxes)
+        count = len(boxes)
+        scores = as_column(scores, np.float64, count, "scores")
+        labels = NO_LABELS if labels is None else as_column(labels, np.int64, count, "labels")
+        motion = NO_MOTION if camera_motion is None else as_motion(camera_motion)
+        embeddings = NO_EMBEDDINGS if embeddings is None else self._fit_gallery(embeddings, count)
+        step = self._advance_clock(timestamp)
+        if self._count + count > len(self._tracks):
+            self._grow(count)
+        self._count, reported = track_frame(
+            self._tracks,
+            self._gallery,
+            self._scene,
+            self._options,
+            boxes,
+            scores,
+            labels,
+            embeddings,
+            motion,
+            step,
+        )
+        return Tracks(*reported)
+
+    def _fit_gallery(self, values: Any, count: int) -> np.ndarray:
+        """The embeddings as the core takes them. The first ones set the gallery's shape."""
+        embeddings = as_embeddings(values, count)
+        shape, known_shape = embeddings.shape[1:], self._gallery.shape[1:]
+        if count and shape != known_shape:
+            if self._gallery.shape[2]:
+                raise InputError(f"embeddings changed from (stripes, D) = {known_shape} to {shape}")
+            self._gallery = np.zeros((len(self._tracks), *shape), np.float32)
+        return embeddings
