@@ -22,7 +22,8 @@ _SOURCE_DIGEST = zlib.crc32(
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that only other compiled code may call."""
-    return numba.njit(**_OPTIONS | {"no_cpython_wrapper": True})(function)
+    options: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
+    return numba.njit(**options)(function)
 
 
 def entry_point(function: Callable[..., Any]) -> Any:
