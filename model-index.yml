@@ -1,0 +1,3 @@
+Import:
+  - configs/crtrack/metafile.yml
+  - configs/consistencytrack/metafile.yml

@@ -1,0 +1,23 @@
+"""Multi-object tracking by day and night.
+
+Importing this package is instant: each public name loads its module on first use.
+`steadytrack.components` registers the parts that configs name.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from steadytrack.association import Tracker, Tracks
+    from steadytrack.shipped import find_config
+
+__version__ = "0.1.0"
+__all__ = ["Tracker", "Tracks", "find_config"]
+
+_HOMES = {"Tracker": "association", "Tracks": "association", "find_config": "shipped"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,0 +1,3 @@
+from steadytrack.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Workarounds for upstream versions, one file a cause."""

@@ -1,0 +1,28 @@
+"""MMEngine's launchers select a CUDA device whatever the back end; this starts gloo without one."""
+
+import os
+import subprocess
+from datetime import timedelta
+
+import torch.distributed
+
+from steadytrack.errors import InputError
+
+
+def init_on_cpus(launcher: str, dist_cfg: dict) -> None:
+    if launcher == "slurm":
+        _export_slurm_layout(dist_cfg.get("port"))
+    elif launcher != "pytorch":
+        raise InputError(f"without a GPU the launcher must be pytorch or slurm, not {launcher}")
+    timeout = timedelta(seconds=dist_cfg.get("timeout", 1800))
+    torch.distributed.init_process_group("gloo", timeout=timeout)
+
+
+def _export_slurm_layout(port: int | None) -> None:
+    environ = os.environ
+    environ["RANK"], environ["WORLD_SIZE"] = environ["SLURM_PROCID"], environ["SLURM_NTASKS"]
+    environ["LOCAL_RANK"] = environ["SLURM_LOCALID"]
+    environ["MASTER_PORT"] = str(port or environ.get("MASTER_PORT", 29500))
+    if "MASTER_ADDR" not in environ:
+        command = ["scontrol", "show", "hostnames", environ["SLURM_NODELIST"]]
+        environ["MASTER_ADDR"] = subprocess.check_output(command, text=True).split()[0]

@@ -1,0 +1,1 @@
+"""Files, frames and the night model. Only the `datasets` package needs MMDetection."""

@@ -1,0 +1,1 @@
+"""Datasets, transforms and samplers for MMEngine's data loaders."""

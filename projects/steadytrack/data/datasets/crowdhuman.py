@@ -1,0 +1,45 @@
+"""CrowdHuman's `.odgt` annotations, read as they are."""
+
+import json
+from pathlib import Path
+from typing import ClassVar
+
+from mmdet.datasets import BaseDetDataset
+from mmdet.registry import DATASETS
+
+from steadytrack.errors import InputError
+
+
+@DATASETS.register_module()
+class CrowdHumanOdgtDataset(BaseDetDataset):
+    """Full-body boxes, unclipped; masks and boxes marked `ignore` become ignore regions.
+
+    Unlike MMDetection's `CrowdHumanDataset`, it opens no image and writes no file beside the data.
+    """
+
+    METAINFO: ClassVar = {"classes": ("person",)}
+
+    def load_data_list(self) -> list[dict]:
+        items = []
+        lines = Path(self.ann_file).read_text(encoding="utf-8-sig").splitlines()
+        for number, line in enumerate(lines, start=1):
+            if not line.strip():
+                continue
+            try:
+                record = json.loads(line)
+                image = Path(self.data_prefix["img_path"], f"{record['ID']}.jpg")
+                instances = [_instance(box) for box in record["gtboxes"]]
+            except (KeyError, TypeError, ValueError) as error:
+                raise InputError(
+                    f"{self.ann_file}, line {number}: not a CrowdHuman record ({error!r})"
+                ) from None
+            items.append(dict(img_id=number, img_path=str(image), instances=instances))
+        return items
+
+
+def _instance(box: dict) -> dict:
+    left, top, width, height = map(float, box["fbox"])
+    ignored = box["tag"] != "person" or box.get("extra", {}).get("ignore", 0)
+    return dict(
+        bbox=[left, top, left + width, top + height], bbox_label=0, ignore_flag=int(bool(ignored))
+    )

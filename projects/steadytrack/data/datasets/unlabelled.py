@@ -1,0 +1,59 @@
+"""Footage without labels: any mix of videos and image folders."""
+
+import hashlib
+import math
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, ClassVar
+
+from mmdet.datasets import BaseDetDataset
+from mmdet.registry import DATASETS
+
+from steadytrack.data.images import write_image
+from steadytrack.data.sequences import IMAGE_SUFFIXES, visible_files
+from steadytrack.data.sources import FrameFolder, Video, find_sources
+from steadytrack.files import cache_folder
+
+
+@DATASETS.register_module()
+class UnlabelledDataset(BaseDetDataset):
+    """Every video and image under `data_root`, a path or a list of paths. Labels are never read.
+
+    Videos cannot be read in random order at speed, so their frames are unpacked once into the cache
+    folder (`STEADYTRACK_CACHE`).
+
+    Args:
+        max_frames: the most frames taken from one video or folder, evenly spaced.
+    """
+
+    METAINFO: ClassVar = {"classes": ("person",)}
+
+    def __init__(
+        self, data_root: str | Sequence[str], max_frames: int = 2000, **kwargs: Any
+    ) -> None:
+        self.roots = [data_root] if isinstance(data_root, str) else list(data_root)
+        self.max_frames = max_frames
+        super().__init__(**kwargs)
+
+    def load_data_list(self) -> list[dict]:
+        images: list[Path] = []
+        for source in (source for root in self.roots for source in find_sources(Path(root))):
+            if isinstance(source, FrameFolder):
+                images += source.images[:: math.ceil(len(source.images) / self.max_frames)]
+            elif isinstance(source, Video):
+                images += self._unpacked(source)
+        return [dict(img_id=i, img_path=str(path), instances=[]) for i, path in enumerate(images)]
+
+    def _unpacked(self, video: Video) -> list[Path]:
+        status = video.path.stat()
+        identity = f"{video.path.resolve()} {status.st_size} {status.st_mtime_ns} {self.max_frames}"
+        folder = cache_folder("frames") / hashlib.sha256(os.fsencode(identity)).hexdigest()[:24]
+        if not (folder / "complete").exists():
+            step = math.ceil((video.length or sum(1 for _ in video.frames())) / self.max_frames)
+            for frame in video.frames():
+                if frame.index % step == 0:
+                    # Dark detail is the first thing that JPEG gives up.
+                    write_image(folder / f"{frame.index}.jpg", frame.image, jpeg_quality=100)
+            (folder / "complete").touch()
+        return visible_files(folder, IMAGE_SUFFIXES)

@@ -1,0 +1,59 @@
+"""Turns daylight frames into night ones."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+_REFERENCE_PIXELS = 1920 * 1080
+
+
+@dataclass(frozen=True)
+class NightModel:
+    """CRTrack's five steps, in this order, on pixels in [0, 1]. Ranges are drawn for each frame.
+
+    Attributes:
+        contrast: factor about the image's mean.
+        brightness: range of the factor on every pixel.
+        blur: range of the Gaussian's σ, in pixels of a 1080p frame.
+        gamma: the power that pixels are raised to.
+        noise: range of the Gaussian noise's σ on a 1080p frame.
+    """
+
+    contrast: float = 0.8
+    brightness: tuple[float, float] = (0.4, 0.7)
+    blur: tuple[float, float] = (0.5, 1.5)
+    gamma: float = 1.5
+    noise: tuple[float, float] = (0.01, 0.04)
+
+    def __call__(
+        self, image: np.ndarray, rng: np.random.Generator, scale: float | None = None
+    ) -> np.ndarray:
+        """Darken an (H, W, C) image of values from 0 to 255; the result is uint8.
+
+        `scale` is the size of the picture relative to 1080p, by default judged from its area.
+        Blur and noise are multiplied by it, which is what resizing a 1080p frame does to them.
+        """
+        if scale is None:
+            scale = float(np.sqrt(image.shape[0] * image.shape[1] / _REFERENCE_PIXELS))
+        brightness = rng.uniform(*self.brightness)
+        blur, noise = scale * rng.uniform(*self.blur), scale * rng.uniform(*self.noise)
+        pixels = image.astype(np.float32)
+        pixels *= self.contrast * brightness / 255
+        pixels += (1 - self.contrast) * brightness * float(image.mean()) / 255
+        if blur > 0:
+            pixels = cv2.GaussianBlur(pixels, (0, 0), blur).reshape(image.shape)
+        pixels = np.maximum(pixels, 0, out=pixels) ** np.float32(self.gamma)
+        pixels += noise * rng.standard_normal(pixels.shape, np.float32)
+        return _to_bytes(255 * pixels)
+
+
+def deep_night(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Nearly black footage: 30 photons at white, shot and read noise, and white written as 14."""
+    photons = (30 * (np.arange(256, dtype=np.float32) / 255) ** 2.2)[image]
+    photons += np.sqrt(photons + 1) * rng.standard_normal(image.shape, np.float32)
+    return _to_bytes(14 * (np.maximum(photons, 0) / 30) ** np.float32(1 / 2.2))
+
+
+def _to_bytes(pixels: np.ndarray) -> np.ndarray:
+    return np.rint(np.clip(pixels, 0, 255, out=pixels), out=pixels).astype(np.uint8)

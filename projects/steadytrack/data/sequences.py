@@ -1,0 +1,150 @@
+"""MOTChallenge folders: finding sequences and what belongs to each."""
+
+import configparser
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from steadytrack.data.box_table import BoxTable
+from steadytrack.data.mot_files import read_labels
+from steadytrack.data.splits import split_frames
+from steadytrack.errors import InputError
+
+IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff"})
+DEFAULT_FRAME_RATE = 30.0
+
+_PUBLIC_DETECTOR = re.compile(r"-(DPM|FRCNN|SDP)$")
+_MARKERS = ("seqinfo.ini", "img1", "gt/gt.txt", "det/det.txt")
+
+
+def natural_order(paths: Iterable[Path]) -> list[Path]:
+    """Sorted so that `2.jpg` precedes `10.jpg`."""
+
+    def key(path: Path) -> list[int | str]:
+        parts = re.split(r"(\d+)", path.name.lower())
+        return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+
+    return sorted(paths, key=key)
+
+
+def visible_files(folder: Path, suffixes: frozenset[str]) -> list[Path]:
+    """Files of these kinds in natural order, less the hidden ones that macOS leaves about."""
+    return natural_order(
+        path
+        for path in folder.iterdir()
+        if path.suffix.lower() in suffixes and not path.name.startswith(".")
+    )
+
+
+def scene_name(sequence_name: str) -> str:
+    """MOT17 holds each scene three times, once for each public detector."""
+    return _PUBLIC_DETECTOR.sub("", sequence_name)
+
+
+@dataclass(frozen=True)
+class MOTSequence:
+    """One sequence folder. Each part is read on first use, and each is optional."""
+
+    root: Path
+
+    @property
+    def name(self) -> str:
+        return self.root.absolute().name
+
+    @property
+    def labels_path(self) -> Path:
+        return self.root / "gt" / "gt.txt"
+
+    @property
+    def detections_path(self) -> Path:
+        return self.root / "det" / "det.txt"
+
+    @property
+    def camera_motion_path(self) -> Path:
+        return self.root / "camera_motion.txt"
+
+    @cached_property
+    def images(self) -> list[Path]:
+        folder = self.root / self._info.get("imdir", "img1")
+        return visible_files(folder, IMAGE_SUFFIXES) if folder.is_dir() else []
+
+    @cached_property
+    def labels(self) -> BoxTable:
+        return read_labels(self.labels_path)
+
+    @property
+    def frame_rate(self) -> float:
+        return self._stated("framerate") or DEFAULT_FRAME_RATE
+
+    @cached_property
+    def frame_numbers(self) -> range:
+        """The number that the labels give to each frame."""
+        length = len(self.images) or int(self._stated("seqlength"))
+        if not self.labels_path.is_file() or not len(self.labels):
+            return range(1, length + 1)
+        first, last = int(self.labels.frames[0]), int(self.labels.frames[-1])
+        if not length:
+            return range(min(first, 1), last + 1)
+        stem = self.images[0].stem if self.images else ""
+        from_file_names = [int(stem)] if stem.isdecimal() and int(stem) > 1 else []
+        for start in (*from_file_names, 1, 0):
+            if start <= first and last < start + length:
+                return range(start, start + length)
+        if last - first + 1 == length:
+            return range(first, last + 1)
+        raise InputError(
+            f"{self.labels_path}: frames {first} to {last} do not fit a sequence of {length} frames"
+        )
+
+    def split(self, split: str, frame_step: int = 1) -> range:
+        """Positions, from 0, of every `frame_step`-th frame of a split."""
+        return split_frames(len(self.frame_numbers), split)[::frame_step]
+
+    def labels_at(self, positions: range) -> BoxTable:
+        """The labels of those frames, numbered from 1."""
+        numbers = self.frame_numbers[positions.start : positions.stop : positions.step]
+        return self.labels.renumbered(numbers)
+
+    @cached_property
+    def _info(self) -> dict[str, str]:
+        parser = configparser.ConfigParser(interpolation=None)
+        try:
+            parser.read(self.root / "seqinfo.ini", encoding="utf-8-sig")
+        except (configparser.Error, UnicodeDecodeError) as error:
+            cause = str(error).splitlines()[0]
+            raise InputError(f"{self.root / 'seqinfo.ini'}: {cause}") from None
+        return {key: value for name in parser.sections() for key, value in parser[name].items()}
+
+    def _stated(self, key: str) -> float:
+        """A number from seqinfo.ini, or 0 where there is none."""
+        text = self._info.get(key) or "0"
+        if not re.fullmatch(r"\d{1,8}(\.\d*)?", text):
+            raise InputError(f"{self.root / 'seqinfo.ini'}: {key} is {text!r}, not a usable number")
+        return float(text)
+
+
+def is_sequence(folder: Path) -> bool:
+    return any((folder / marker).exists() for marker in _MARKERS)
+
+
+def find_sequences(root: str | Path, every_copy: bool = False) -> list[MOTSequence]:
+    """The sequences in `root`, which is one sequence, a folder of them, or holds `train/`.
+
+    Unless `every_copy` is set, a MOT17 scene appears once, as its FRCNN copy if there is one.
+    """
+    root = Path(root)
+    if not root.is_dir():
+        raise InputError(f"{root}: no such folder")
+    if is_sequence(root):
+        return [MOTSequence(root)]
+    folders = natural_order(folder for folder in root.iterdir() if is_sequence(folder))
+    if not folders and (root / "train").is_dir():
+        return find_sequences(root / "train", every_copy)
+    if not folders:
+        raise InputError(f"{root}: no sequence here; one is a folder with img1/ or gt/gt.txt")
+    if not every_copy:
+        preferred_last = sorted(folders, key=lambda folder: folder.name.endswith("-FRCNN"))
+        folders = natural_order({scene_name(f.name): f for f in preferred_last}.values())
+    return [MOTSequence(folder) for folder in folders]

@@ -1,0 +1,1 @@
+"""The runner, loops, hooks and checkpoints."""

@@ -1,0 +1,28 @@
+"""Mixed precision wherever the device is faster for it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+from mmdet.registry import OPTIM_WRAPPERS
+from mmengine.optim import OptimWrapper
+from torch import nn
+
+
+def has_native_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.get_device_capability(device)[0] >= 8
+    # Older torch cannot tell; emulated bfloat16 is many times slower than float32.
+    return device.type == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
+
+
+@OPTIM_WRAPPERS.register_module()
+class BFloat16OptimWrapper(OptimWrapper):
+    """Trains in bfloat16 on a CPU or GPU that has it, and in float32 on any other."""
+
+    @contextmanager
+    def optim_context(self, model: nn.Module) -> Iterator[None]:
+        device = next(model.parameters()).device
+        precision = torch.autocast(device.type, torch.bfloat16, has_native_bfloat16(device))
+        with super().optim_context(model), precision:
+            yield

@@ -1,0 +1,1 @@
+"""From a video to tracks and a video to watch."""
