@@ -11,10 +11,11 @@ from steadytrack.data.datasets import (
 )
 from steadytrack.engine import final_epochs_hook, loops, mixed_precision, runner
 from steadytrack.evaluation import metrics
-from steadytrack.models import yolox_head
+from steadytrack.models import detect_and_track, tracker, yolox_head
 
 __all__ = [
     "crowdhuman",
+    "detect_and_track",
     "final_epochs_hook",
     "loops",
     "low_light",
@@ -23,6 +24,7 @@ __all__ = [
     "mixture",
     "mot",
     "runner",
+    "tracker",
     "transforms",
     "unlabelled",
     "video_sampler",

@@ -78,10 +78,15 @@ class MOTSequence:
     def frame_rate(self) -> float:
         return self._stated("framerate") or DEFAULT_FRAME_RATE
 
+    @property
+    def stated_length(self) -> int:
+        """The number of frames by the images or seqinfo.ini; 0 if there are neither."""
+        return len(self.images) or int(self._stated("seqlength"))
+
     @cached_property
     def frame_numbers(self) -> range:
         """The number that the labels give to each frame."""
-        length = len(self.images) or int(self._stated("seqlength"))
+        length = self.stated_length
         if not self.labels_path.is_file() or not len(self.labels):
             return range(1, length + 1)
         first, last = int(self.labels.frames[0]), int(self.labels.frames[-1])

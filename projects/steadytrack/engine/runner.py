@@ -12,6 +12,7 @@ from mmengine.model import is_model_wrapper, revert_sync_batchnorm
 from mmengine.runner import Runner
 from torch import nn
 
+from steadytrack.allocator import keep_freed_memory
 from steadytrack.compat.cpu_distributed import init_on_cpus
 from steadytrack.engine.checkpoints import latest_checkpoint, read_checkpoint
 from steadytrack.engine.model_card import ModelCard
@@ -57,8 +58,10 @@ class SteadyRunner(Runner):
     _training = False
 
     def setup_env(self, env_cfg: dict) -> None:
-        if self.distributed and not is_distributed() and get_device() == "cpu":
-            init_on_cpus(self.launcher, env_cfg.get("dist_cfg", {}))
+        if get_device() == "cpu":
+            keep_freed_memory()
+            if self.distributed and not is_distributed():
+                init_on_cpus(self.launcher, env_cfg.get("dist_cfg", {}))
         super().setup_env(env_cfg)
 
     def wrap_model(self, model_wrapper_cfg: dict | None, model: nn.Module) -> nn.Module:

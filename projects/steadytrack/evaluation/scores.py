@@ -1,18 +1,22 @@
-"""HOTA, CLEAR and Identity scores, by MOTChallenge's rules. motrics does the counting."""
+"""HOTA, CLEAR and Identity scores, by MOTChallenge's rules."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 
 import motrics
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from steadytrack.data.box_table import PEDESTRIAN, BoxTable
+from steadytrack.evaluation.matching import (
+    UNMATCHED,
+    find_switches,
+    match_for_clear,
+    on_distractors,
+)
 
 # Person on a vehicle, static person, distractor, reflection; MOT20 adds non-motorised vehicle.
 _DISTRACTORS = (2, 7, 8, 12)
 _MOT20_DISTRACTORS = (*_DISTRACTORS, 6)
-_MATCH_IOU = 0.5
 
 
 def distractor_classes(sequence_name: str) -> tuple[int, ...]:
@@ -67,19 +71,20 @@ def count(
 ) -> Counts:
     """Score one class of one sequence; both tables number their frames alike."""
     results = results[results.classes == class_number]
-    results = results[~_on_distractors(labels, results, distractors)]
+    results = results[~on_distractors(labels, results, distractors)]
     labels = labels[(labels.classes == class_number) & (labels.scores != 0)]
     frames = np.union1d(labels.frames, results.frames)
     outcome = motrics.evaluate(_by_frame(labels, frames), _by_frame(results, frames))
     matches = np.array(outcome.hota.hota_tp_alphas)
+    clear = match_for_clear(labels, results)
     return Counts(
         hota_matches=matches,
         association_sum=matches * outcome.hota.assa_alphas,
         overlap_sum=matches * outcome.hota.loca_alphas,
         labels=len(labels),
         predictions=len(results),
-        clear_matches=outcome.clear.num_matches,
-        switches=outcome.clear.num_switches,
+        clear_matches=int((clear != UNMATCHED).sum()),
+        switches=len(find_switches(labels, results, clear)),
         identity_matches=outcome.identity.idtp,
     )
 
@@ -87,23 +92,3 @@ def count(
 def _by_frame(table: BoxTable, frames: np.ndarray) -> motrics.Frames:
     rows, ids = table.frame_slices(frames), table.ids.tolist()
     return motrics.Frames([ids[part] for part in rows], [table.boxes[part] for part in rows])
-
-
-def _on_distractors(
-    labels: BoxTable, results: BoxTable, distractors: tuple[int, ...]
-) -> np.ndarray:
-    """Marks the results that the best matching to all labels pairs with a distractor."""
-    is_distractor = np.isin(labels.classes, distractors)
-    marked = np.zeros(len(results), bool)
-    frames = np.intersect1d(labels.frames[is_distractor], results.frames)
-    for ours, theirs in zip(results.frame_slices(frames), labels.frame_slices(frames), strict=True):
-        overlaps = _overlaps(labels.boxes[theirs], results.boxes[ours])
-        overlaps[overlaps < _MATCH_IOU - np.finfo(float).eps] = 0
-        rows, columns = linear_sum_assignment(overlaps, maximize=True)
-        hits = is_distractor[theirs][rows] & (overlaps[rows, columns] > 0)
-        marked[ours.start + columns[hits]] = True
-    return marked
-
-
-def _overlaps(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return np.array(motrics.iou_matrix(first, second))

@@ -1,14 +1,17 @@
 """Scores of many sequences and classes, put together."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
 from steadytrack.data.box_table import PEDESTRIAN, BoxTable
+from steadytrack.data.mot_files import MAX_FRAME
+from steadytrack.errors import InputError
 from steadytrack.evaluation.scores import Counts, count, distractor_classes
 
 PEOPLE = {PEDESTRIAN: "person"}
@@ -16,7 +19,7 @@ PEOPLE = {PEDESTRIAN: "person"}
 
 @dataclass(frozen=True)
 class Summary:
-    """Scores by name. `combined` pools the boxes of all sequences and classes, as TrackEval does."""
+    """Scores by name. `combined` pools all sequences and classes, as TrackEval does."""
 
     combined: dict[str, float]
     sequences: dict[str, dict[str, float]]
@@ -38,12 +41,12 @@ def score_sequences(
 
     MOTChallenge's distractor rules apply when class 1 is the only one scored.
     """
-    people_only = list(class_names) == [PEDESTRIAN]
+    _require_targets(labels, class_names)
     counts = {
         (name, number): count(
             truth,
             results.get(name, BoxTable.of()),
-            distractor_classes(name) if people_only else (),
+            _distractors(name, class_names),
             number,
         )
         for name, truth in labels.items()
@@ -60,6 +63,42 @@ def score_sequences(
             for number, class_name in class_names.items()
         },
     )
+
+
+def score_detections(
+    labels: Mapping[str, BoxTable],
+    results: Mapping[str, BoxTable],
+    class_names: Mapping[int, str] = PEOPLE,
+) -> Summary:
+    """mAP and AR over all sequences. Distractors and unscored labels are ignore regions."""
+    from steadytrack.evaluation.detection import detection_scores  # Slow to import.
+
+    _require_targets(labels, class_names)
+    truths, found = [], []
+    for number, (name, table) in enumerate(labels.items()):
+        offset = number * (MAX_FRAME + 1)
+        distracts = np.isin(table.classes, _distractors(name, class_names))
+        classes = np.where(distracts, PEDESTRIAN, table.classes)
+        table = replace(
+            table, frames=table.frames + offset, scores=table.scores * ~distracts, classes=classes
+        )
+        truths.append(table[np.isin(classes, list(class_names))])
+        found.append(replace(results[name], frames=results[name].frames + offset))
+    scores = detection_scores(BoxTable.concatenate(truths), BoxTable.concatenate(found))
+    return Summary(scores, {}, {})
+
+
+def _distractors(name: str, class_names: Mapping[int, str]) -> tuple[int, ...]:
+    return distractor_classes(name) if list(class_names) == [PEDESTRIAN] else ()
+
+
+def _require_targets(labels: Mapping[str, BoxTable], class_names: Mapping[int, str]) -> None:
+    tables = labels.values()
+    if not any((np.isin(t.classes, list(class_names)) & (t.scores != 0)).any() for t in tables):
+        raise InputError(
+            "there is nothing to score: no label has a flag other than 0 in column 7 and a class "
+            f"from 1 to {max(class_names)} in column 8"
+        )
 
 
 def format_scores(rows: list[tuple[str, dict[str, float]]]) -> str:

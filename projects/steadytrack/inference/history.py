@@ -11,7 +11,7 @@ from steadytrack.data.sequences import DEFAULT_FRAME_RATE
 
 
 class FrameTracks(NamedTuple):
-    """The tracks of the frame at `position`, from 0, and the (2, 3) camera motion that led to it."""
+    """The tracks of the frame at `position`, from 0, and the (2, 3) camera motion into it."""
 
     position: int
     timestamp: float

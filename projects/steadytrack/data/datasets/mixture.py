@@ -57,8 +57,8 @@ class MixedSources(Dataset):
 class MixedSourceSampler(Sampler):
     """Fills each batch from the sources of a `MixedSources` in the ratio `source_ratio`.
 
-    A batch, with its augmentation, follows from the seed and the batch's number alone, so a resumed
-    run goes on exactly, without reading what came before. Ranks take different parts of one shuffle.
+    A batch, with its augmentation, follows from the seed and its number alone, so a resumed run
+    goes on exactly, without reading what came before. Ranks take different parts of one shuffle.
     """
 
     def __init__(

@@ -1,0 +1,70 @@
+"""The tracker together with what it reads from the picture: camera motion and appearance."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from steadytrack.association import Tracker, Tracks
+from steadytrack.association.camera_motion import CameraMotionEstimator
+from steadytrack.inference.crops import StripeCrops
+
+# (N, 3, height, width) float32 stripes in, (N, D) features out.
+Embedder = Callable[[np.ndarray], np.ndarray]
+
+
+class Detections(NamedTuple):
+    """(N, 4) boxes x1, y1, x2, y2 in the source's pixels, (N,) scores and (N,) labels from 0."""
+
+    boxes: np.ndarray
+    scores: np.ndarray
+    labels: np.ndarray
+
+
+class FrameTracker:
+    """One video's association. The test loop, `track` and the Python API all run this."""
+
+    def __init__(self, tracker: Tracker, crops: StripeCrops) -> None:
+        self.tracker, self.crops = tracker, crops
+        self._camera = CameraMotionEstimator()
+
+    def reset(self) -> None:
+        self.tracker.reset()
+        self._camera.reset()
+
+    def update(
+        self,
+        detections: Detections,
+        timestamp: float | None = None,
+        image: np.ndarray | None = None,
+        scale: tuple[float, float] = (1.0, 1.0),
+        embedder: Embedder | None = None,
+    ) -> tuple[Tracks, np.ndarray | None]:
+        """The frame's tracks, and its (2, 3) camera motion if that was estimated.
+
+        `image` is the (H, W, 3) uint8 BGR frame, resized from the source by the factors `scale`.
+        """
+        motion = embeddings = None
+        if image is not None:
+            in_image = detections.boxes * np.tile(scale, 2)
+            if self.tracker.settings.compensate_camera:
+                movers = in_image[detections.scores > self.tracker.lowest_score]
+                motion = _unscaled(self._camera.estimate(image, movers), scale)
+            wanted = detections.scores > self.tracker.lowest_embedding_score
+            wanted &= np.isfinite(in_image).all(axis=1)
+            if embedder is not None and wanted.any():
+                embeddings = self._embed(embedder, image, in_image, wanted)
+        return self.tracker.update(*detections, embeddings, motion, timestamp), motion
+
+    def _embed(
+        self, embedder: Embedder, image: np.ndarray, boxes: np.ndarray, wanted: np.ndarray
+    ) -> np.ndarray:
+        features = embedder(self.crops.network_input(self.crops.cut(image, boxes[wanted])))
+        embeddings = np.zeros((len(boxes), self.crops.stripes, features.shape[1]), np.float32)
+        embeddings[wanted] = features.reshape(-1, *embeddings.shape[1:])
+        return embeddings
+
+
+def _unscaled(motion: np.ndarray, scale: tuple[float, float]) -> np.ndarray:
+    """The same motion in the source's pixels."""
+    return motion * np.array([*scale, 1.0]) / np.array(scale)[:, None]

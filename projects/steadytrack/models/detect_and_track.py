@@ -1,0 +1,57 @@
+"""Any MMDetection detector under one of our trackers."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from mmdet.models import BaseMOTModel
+from mmdet.registry import MODELS
+from mmdet.structures import DetDataSample, TrackDataSample
+from mmengine.structures import InstanceData
+from torch import Tensor
+
+from steadytrack.errors import InputError
+
+
+@MODELS.register_module()
+class DetectAndTrack(BaseMOTModel):
+    """Shows the tracker each frame too, for camera motion and appearance.
+
+    It takes raw BGR frames. The detector's own `data_preprocessor` pads and normalises them, so a
+    detector's config works here unchanged.
+
+    Args:
+        tracker: a `SteadyTracker`, or any tracker with MMDetection's `track(data_sample)`.
+        reid: any model whose `forward(crops, mode='tensor')` gives (N, D) features.
+    """
+
+    def __init__(
+        self, detector: dict, tracker: dict, reid: dict | None = None, init_cfg: Any = None
+    ) -> None:
+        super().__init__(init_cfg=init_cfg)
+        self.detector = MODELS.build(detector)
+        self.tracker = MODELS.build(tracker)
+        self.reid = None if reid is None else MODELS.build(reid)
+
+    def loss(self, inputs: Any, data_samples: Any, **kwargs: Any) -> dict:
+        raise InputError("DetectAndTrack has nothing to train; train its detector's own config")
+
+    def predict(
+        self, inputs: Sequence[Tensor], data_samples: list[TrackDataSample], **kwargs: Any
+    ) -> list[TrackDataSample]:
+        """Track clips of (T, 3, H, W) uint8, in order."""
+        for clip, samples in zip(inputs, data_samples, strict=True):
+            for image, sample in zip(clip, samples.video_data_samples, strict=True):
+                sample.pred_instances = detect(self.detector, image, sample)
+                frame = image.permute(1, 2, 0).contiguous().byte().cpu().numpy()
+                sample.pred_track_instances = self.tracker.track(
+                    data_sample=sample, frame=frame, reid=self.reid
+                )
+        return data_samples
+
+
+def detect(detector: Any, image: Tensor, sample: Any) -> InstanceData:
+    """A (3, H, W) BGR image's detections in source pixels; `sample` gives its shapes and scale."""
+    # A sample is copied at every step, so the labels that it may carry stay behind.
+    shapes = {key: sample.get(key) for key in ("ori_shape", "img_shape", "scale_factor")}
+    batch = dict(inputs=[image], data_samples=[DetDataSample(metainfo=shapes)])
+    return detector.test_step(batch)[0].pred_instances
