@@ -8,7 +8,7 @@ from mmdet.registry import DATASETS
 from torch.utils.data import Dataset
 
 from steadytrack.data.box_table import PEDESTRIAN
-from steadytrack.data.images import fitted_size, read_image, resize
+from steadytrack.data.images import read_resized
 from steadytrack.data.sequences import MOTSequence, find_sequences
 from steadytrack.errors import InputError
 from steadytrack.inference.crops import StripeCrops
@@ -79,9 +79,7 @@ def _people(
     crops = defaultdict(list)
     slices = labels.frame_slices(range(1, len(positions) + 1))
     for position, rows in zip(positions, slices, strict=True):
-        source = read_image(sequence.images[position])
-        size = source.shape[1], source.shape[0]
-        image = resize(source, fitted_size(size, scale))
+        image, size = read_resized(sequence.images[position], scale)
         boxes = np.clip(labels.boxes[rows], 0, size * 2) * image.shape[1] / size[0]
         room = _MARGIN * (boxes[:, 2:] - boxes[:, :2])
         cut = _STORED.cut(image, boxes + np.hstack([-room, room]))

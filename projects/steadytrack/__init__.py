@@ -9,12 +9,18 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from steadytrack.association import Tracker, Tracks
+    from steadytrack.inference.video_tracker import VideoTracker
     from steadytrack.shipped import find_config
 
 __version__ = "0.1.0"
-__all__ = ["Tracker", "Tracks", "find_config"]
+__all__ = ["Tracker", "Tracks", "VideoTracker", "find_config"]
 
-_HOMES = {"Tracker": "association", "Tracks": "association", "find_config": "shipped"}
+_HOMES = {
+    "Tracker": "association",
+    "Tracks": "association",
+    "VideoTracker": "inference.video_tracker",
+    "find_config": "shipped",
+}
 
 
 def __getattr__(name: str) -> Any:

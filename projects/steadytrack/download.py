@@ -9,7 +9,7 @@ from urllib.parse import urlparse
 from urllib.request import urlopen
 
 from steadytrack.errors import InputError
-from steadytrack.files import cache_folder, replacing
+from steadytrack.files import cache_entry, replacing
 
 
 def fetch(url: str) -> Path:
@@ -18,7 +18,7 @@ def fetch(url: str) -> Path:
     Model zoos end a file's name with the start of its SHA-256; where there is one, it is checked.
     """
     name = Path(urlparse(url).path).name
-    path = cache_folder("weights") / hashlib.sha256(url.encode()).hexdigest()[:12] / name
+    path = cache_entry("weights", url) / name
     if path.is_file():
         return path
     advice = "download it yourself and pass the file as the checkpoint"

@@ -1,5 +1,6 @@
-"""Writing files without ever leaving half of one."""
+"""Files that we write: never half of one, and a cache for those that can be made again."""
 
+import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,6 +21,13 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
-def cache_folder(kind: str) -> Path:
-    """Where files of one kind that can be made again are kept."""
-    return Path(os.environ.get("STEADYTRACK_CACHE") or user_cache_path("steadytrack")) / kind
+def cache_entry(kind: str, *made_from: object) -> Path:
+    """The folder for something that can be made again, named after all that it depends on."""
+    root = Path(os.environ.get("STEADYTRACK_CACHE") or user_cache_path("steadytrack"))
+    return root / kind / hashlib.sha256(ascii(made_from).encode()).hexdigest()[:24]
+
+
+def file_identity(path: Path) -> tuple[str, int, int]:
+    """Changes whenever the file does."""
+    status = path.stat()
+    return str(path.resolve()), status.st_size, status.st_ctime_ns

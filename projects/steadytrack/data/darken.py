@@ -18,6 +18,7 @@ from steadytrack.data.video_writer import VideoWriter
 from steadytrack.errors import InputError
 from steadytrack.files import replacing
 from steadytrack.progress import with_progress
+from steadytrack.threads import usable_cores
 
 Darkening = Callable[[np.ndarray, np.random.Generator], np.ndarray]
 LEVELS: dict[str, Darkening] = {"night": NightModel(), "deep": deep_night}
@@ -78,7 +79,7 @@ def _darken_folder(source: Path, target: Path, level: str, seed: int) -> int:
         if not (copy := target / path.relative_to(source)).exists():
             write_image(copy, LEVELS[level](read_image(path), _frame_rng(seed, scene, position)))
 
-    pool = ThreadPoolExecutor(os.cpu_count())
+    pool = ThreadPoolExecutor(usable_cores())
     try:
         return sum(1 for _ in with_progress(pool.map(darken_image, jobs), "Darkening", len(jobs)))
     finally:

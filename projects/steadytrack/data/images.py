@@ -1,24 +1,66 @@
 """Reading, writing and resizing single images."""
 
+import io
 from pathlib import Path
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from steadytrack.errors import InputError
 from steadytrack.files import replacing
 
+MAX_PIXELS = 2**26  # Twice an 8K frame.
+
+_JPEG_REDUCTIONS = {
+    8: cv2.IMREAD_REDUCED_COLOR_8,
+    4: cv2.IMREAD_REDUCED_COLOR_4,
+    2: cv2.IMREAD_REDUCED_COLOR_2,
+}
+_EXIF_ORIENTATION, _FIRST_QUARTER_TURN = 0x0112, 5
+
 
 def read_image(path: str | Path) -> np.ndarray:
     """An image file as (H, W, 3) uint8 BGR."""
+    return read_resized(path, None)[0]
+
+
+def read_resized(
+    path: str | Path, bounds: tuple[int, int] | None
+) -> tuple[np.ndarray, tuple[int, int]]:
+    """An image resized to fit `bounds`, and its (width, height) in the file."""
     try:
-        encoded = np.fromfile(path, np.uint8)
+        encoded = Path(path).read_bytes()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-    image = cv2.imdecode(encoded, cv2.IMREAD_COLOR) if encoded.size else None
+    size, is_jpeg = _read_header(path, encoded)
+    target = fitted_size(size, bounds) if bounds else size
+    # JPEG can be decoded at a fraction of its size for less work.
+    flags = [flag for n, flag in _JPEG_REDUCTIONS.items() if is_jpeg and size[0] >= n * target[0]]
+    image = cv2.imdecode(np.frombuffer(encoded, np.uint8), flags[0] if flags else cv2.IMREAD_COLOR)
     if image is None:
-        raise InputError(f"{path}: not a readable image")
-    return image
+        raise InputError(f"{path}: the image is damaged")
+    return resize(image, target), size
+
+
+def require_size_within_limit(name: object, size: tuple[int, int]) -> None:
+    if size[0] * size[1] > MAX_PIXELS:
+        raise InputError(f"{name}: {size[0]}×{size[1]} is over the limit of {MAX_PIXELS:,} pixels")
+
+
+def _read_header(path: str | Path, encoded: bytes) -> tuple[tuple[int, int], bool]:
+    """The upright (width, height), and whether the file is a JPEG."""
+    try:
+        with Image.open(io.BytesIO(encoded)) as header:
+            require_size_within_limit(path, header.size)
+            has_exif = "exif" in header.info or header.format == "TIFF"
+            turn = header.getexif().get(_EXIF_ORIENTATION, 1) if has_exif else 1
+            width, height = header.size[:: -1 if turn >= _FIRST_QUARTER_TURN else 1]
+            return (width, height), header.format == "JPEG"
+    except Image.DecompressionBombError:
+        raise InputError(f"{path}: over the limit of {MAX_PIXELS:,} pixels") from None
+    except OSError:
+        raise InputError(f"{path}: not a readable image") from None
 
 
 def write_image(path: Path, image: np.ndarray, jpeg_quality: int = 95) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from mmdet.evaluation import coco_classes
 from mmdet.registry import MODELS, TASK_UTILS
 from mmengine.config import Config
 
@@ -40,10 +41,9 @@ class ModelCard:
     @classmethod
     def from_config(cls, config: Config) -> "ModelCard":
         dataset = (config.get("test_dataloader") or {}).get("dataset", {})
-        scales = (node["scale"] for node in _dicts(dataset) if "scale" in node)
-        names = (node["classes"] for node in _dicts(dataset) if "classes" in node)
+        scales = (node["scale"] for node in nested_dicts(dataset) if "scale" in node)
         width, height = next(scales, DEFAULT_INPUT_SIZE)
-        return cls(_plain(config.model), (width, height), tuple(next(names, ("person",))))
+        return cls(_plain(config.model), (width, height), _class_names(config))
 
     @classmethod
     def from_checkpoint(cls, checkpoint: dict, name: str) -> "ModelCard":
@@ -61,6 +61,16 @@ class ModelCard:
         return {META_KEY: {**vars(self), "model": model, "version": FORMAT_VERSION}}
 
 
+def _class_names(config: Config) -> tuple[str, ...]:
+    count = next((n["num_classes"] for n in nested_dicts(config.model) if "num_classes" in n), 1)
+    loaders = [config.get("test_dataloader"), config.get("train_dataloader")]
+    stated = [node["classes"] for node in nested_dicts(loaders) if "classes" in node]
+    for names in (*stated, ("person",), coco_classes()):
+        if len(names) == count:
+            return tuple(names)
+    return tuple(f"class{number}" for number in range(1, count + 1))
+
+
 def _refuse_unlisted(model: dict, name: str) -> None:
     # Loading the shipped runtime config imports, and so registers, the methods.
     packages = Config.fromfile(find_config("_base_/runtime.py")).custom_imports.imports
@@ -70,7 +80,7 @@ def _refuse_unlisted(model: dict, name: str) -> None:
         for type_name, built in registry.module_dict.items()
         if built.__module__.split(".")[0] in ("steadytrack", *packages)
     }
-    for node in _dicts(model):
+    for node in nested_dicts(model):
         for key, value in node.items():
             unlisted = key == "type" and str(value).removeprefix("mmdet.") not in (
                 _UPSTREAM_TYPES | own
@@ -85,14 +95,14 @@ def _refuse_unlisted(model: dict, name: str) -> None:
                 )
 
 
-def _dicts(value: Any) -> Iterator[Mapping]:
+def nested_dicts(value: Any) -> Iterator[Mapping]:
     """Every dict in a nest of dicts and lists, outermost first."""
     if isinstance(value, Mapping):
         yield value
         value = list(value.values())
     if isinstance(value, list | tuple):
         for item in value:
-            yield from _dicts(item)
+            yield from nested_dicts(item)
 
 
 def _plain(value: Any, without: tuple[str, ...] = ()) -> Any:

@@ -16,7 +16,7 @@ from steadytrack.allocator import keep_freed_memory
 from steadytrack.compat.cpu_distributed import init_on_cpus
 from steadytrack.engine.checkpoints import latest_checkpoint, read_checkpoint
 from steadytrack.engine.model_card import ModelCard
-from steadytrack.engine.weights import fit_weights, pretrained_parts
+from steadytrack.engine.weights import fit_weights, load_pretrained
 from steadytrack.errors import InputError
 from steadytrack.evaluation.metrics import TrackingMetric
 from steadytrack.files import replacing
@@ -91,12 +91,8 @@ class SteadyRunner(Runner):
             self._training = False
 
     def test(self) -> dict:
-        model = unwrapped(self.model)
-        if not self._has_loaded:
-            for _, part in pretrained_parts(model):
-                part.init_weights()  # type: ignore[operator]
-            if self._load_from is None:
-                _require_pretrained(model)
+        if not self._has_loaded and self._load_from is None:
+            load_pretrained(unwrapped(self.model))
         for metric in self.test_evaluator.metrics:
             if isinstance(metric, TrackingMetric) and metric.out_dir is None:
                 metric.out_dir = str(Path(self.work_dir, "tracks"))
@@ -125,9 +121,3 @@ class SteadyRunner(Runner):
             return
         with replacing(Path(out_dir, filename)) as scratch:
             super().save_checkpoint(str(scratch.parent), scratch.name, *args, **kwargs)
-
-
-def _require_pretrained(model: nn.Module) -> None:
-    covered = {id(p) for _, part in pretrained_parts(model) for p in part.parameters()}
-    if any(id(parameter) not in covered for parameter in model.parameters()):
-        raise InputError("testing needs a checkpoint, and none was given")

@@ -1,7 +1,7 @@
 """Fits a checkpoint's weights to a model, wherever each keeps its detector."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from mmdet.evaluation import coco_classes
@@ -40,14 +40,14 @@ def fit_weights(
     """
     saved, own = checkpoint["state_dict"], model.state_dict()
     sources = {slot: _detector_source(saved, slot) for slot in _detector_slots(model)}
-    pretrained = tuple(f"{path}." for path, _ in pretrained_parts(model))
+    pretrained = _load_absent_pretrained_parts(model, saved, tuple(sources))
     saved_classes = checkpoint_classes(checkpoint)
     fitted, untrained, resized = dict(own), set(), False
     for key, current in own.items():
         slot = next((slot for slot in sources if key.startswith(slot)), None)
         saved_key = key if slot is None else sources[slot] + key.removeprefix(slot)
         if saved_key not in saved:
-            if key.endswith("num_batches_tracked") or (slot is None and key.startswith(pretrained)):
+            if key.endswith("num_batches_tracked") or key.startswith(pretrained):
                 continue
             if slot is not None or not for_training:
                 raise InputError(f"{name} does not fit this model: it has no weights for {key}")
@@ -81,7 +81,7 @@ def fit_weights(
     return FittedWeights(fitted, report)
 
 
-def pretrained_parts(model: nn.Module) -> list[tuple[str, nn.Module]]:
+def pretrained_parts(model: nn.Module) -> list[tuple[str, Any]]:
     """The submodules, by path, that name their own weights in a `Pretrained` `init_cfg`."""
     return [
         (path, part)
@@ -89,6 +89,20 @@ def pretrained_parts(model: nn.Module) -> list[tuple[str, nn.Module]]:
         if isinstance(init := getattr(part, "init_cfg", None), dict)
         and init.get("type") == "Pretrained"
     ]
+
+
+def _load_absent_pretrained_parts(
+    model: nn.Module, saved: dict[str, Tensor], detectors: tuple[str, ...]
+) -> tuple[str, ...]:
+    """Let a part such as a ReID model bring its own weights; returns the prefixes of those."""
+    prefixes = []
+    for path, part in pretrained_parts(model):
+        prefix = f"{path}."
+        if not prefix.startswith(detectors) and not any(key.startswith(prefix) for key in saved):
+            if not part.is_init:
+                part.init_weights()
+            prefixes.append(prefix)
+    return tuple(prefixes)
 
 
 def _detector_slots(model: nn.Module) -> list[str]:
@@ -121,3 +135,13 @@ def _class_rows(
         rows = [4 * row + side if row >= 0 else -1 for row in rows for side in range(4)]
         expected *= 4
     return rows if (len(saved), len(current)) == (expected, len(rows)) else None
+
+
+def load_pretrained(model: nn.Module) -> None:
+    """For a model with no checkpoint: every part must then name its own weights."""
+    parts = [part for _, part in pretrained_parts(model)]
+    covered = {id(parameter) for part in parts for parameter in part.parameters()}
+    if any(id(parameter) not in covered for parameter in model.parameters()):
+        raise InputError("this model needs a checkpoint, and none was given")
+    for part in parts:
+        part.init_weights()

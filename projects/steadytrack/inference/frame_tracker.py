@@ -1,7 +1,8 @@
 """The tracker together with what it reads from the picture: camera motion and appearance."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,6 +28,13 @@ class FrameTracker:
     def __init__(self, tracker: Tracker, crops: StripeCrops) -> None:
         self.tracker, self.crops = tracker, crops
         self._camera = CameraMotionEstimator()
+
+    @classmethod
+    def build(
+        cls, preset: str | Path = "default", crops: dict | None = None, **settings: Any
+    ) -> "FrameTracker":
+        """From the arguments of `SteadyTracker`."""
+        return cls(Tracker.from_preset(preset, **settings), StripeCrops(**(crops or {})))
 
     def reset(self) -> None:
         self.tracker.reset()

@@ -29,6 +29,10 @@ class DetectAndTrack(BaseMOTModel):
     ) -> None:
         super().__init__(init_cfg=init_cfg)
         self.detector = MODELS.build(detector)
+        # YOLOX and RTMDet configs pad in their data pipelines, which a tracker does not run.
+        preprocessor = self.detector.data_preprocessor
+        if getattr(preprocessor, "pad_size_divisor", None) == 1:
+            preprocessor.pad_size_divisor = 32
         self.tracker = MODELS.build(tracker)
         self.reid = None if reid is None else MODELS.build(reid)
 
@@ -41,7 +45,7 @@ class DetectAndTrack(BaseMOTModel):
         """Track clips of (T, 3, H, W) uint8, in order."""
         for clip, samples in zip(inputs, data_samples, strict=True):
             for image, sample in zip(clip, samples.video_data_samples, strict=True):
-                sample.pred_instances = detect(self.detector, image, sample)
+                (sample.pred_instances,) = detect(self.detector, [image], [sample])
                 frame = image.permute(1, 2, 0).contiguous().byte().cpu().numpy()
                 sample.pred_track_instances = self.tracker.track(
                     data_sample=sample, frame=frame, reid=self.reid
@@ -49,9 +53,13 @@ class DetectAndTrack(BaseMOTModel):
         return data_samples
 
 
-def detect(detector: Any, image: Tensor, sample: Any) -> InstanceData:
-    """A (3, H, W) BGR image's detections in source pixels; `sample` gives its shapes and scale."""
+def detect(detector: Any, images: Sequence[Tensor], shapes: Sequence[Any]) -> list[InstanceData]:
+    """The detections in each (3, H, W) BGR image, in source pixels.
+
+    Each of `shapes`, a data sample or a dict, gives `ori_shape`, `img_shape` and `scale_factor`.
+    """
     # A sample is copied at every step, so the labels that it may carry stay behind.
-    shapes = {key: sample.get(key) for key in ("ori_shape", "img_shape", "scale_factor")}
-    batch = dict(inputs=[image], data_samples=[DetDataSample(metainfo=shapes)])
-    return detector.test_step(batch)[0].pred_instances
+    keys = "ori_shape", "img_shape", "scale_factor"
+    samples = [DetDataSample(metainfo={key: one.get(key) for key in keys}) for one in shapes]
+    found = detector.test_step(dict(inputs=list(images), data_samples=samples))
+    return [sample.pred_instances for sample in found]

@@ -10,8 +10,6 @@ from mmdet.structures import DetDataSample
 from mmengine.structures import InstanceData
 from torch import nn
 
-from steadytrack.association import Tracker
-from steadytrack.inference.crops import StripeCrops
 from steadytrack.inference.frame_tracker import Detections, FrameTracker
 from steadytrack.models.samples import as_arrays, track_instances
 
@@ -30,8 +28,8 @@ class SteadyTracker:
     """
 
     def __init__(self, preset: str = "default", crops: dict | None = None, **settings: Any) -> None:
-        tracker = Tracker.from_preset(preset, **settings)
-        self.core = FrameTracker(tracker, StripeCrops(**(crops or {})))
+        self.arguments = dict(preset=preset, crops=crops, **settings)
+        self.core = FrameTracker.build(preset, crops, **settings)
 
     def reset(self) -> None:
         self.core.reset()

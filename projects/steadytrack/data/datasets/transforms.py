@@ -10,7 +10,7 @@ from mmdet.registry import TRANSFORMS
 from mmdet.structures import DetDataSample, TrackDataSample
 from mmdet.structures.bbox import HorizontalBoxes, autocast_box_type
 
-from steadytrack.data.images import fitted_size, read_image, resize
+from steadytrack.data.images import read_resized
 
 PAD_VALUE = 114
 _FRAME_KEYS = (
@@ -52,9 +52,7 @@ class LoadResizedImage(BaseTransform):
         return results
 
     def _load(self, path: str) -> dict[str, Any]:
-        image = read_image(path)
-        size = image.shape[1], image.shape[0]
-        fields = resized_fields(resize(image, fitted_size(size, self.scale)), size)
+        fields = resized_fields(*read_resized(path, self.scale))
         if fields["img"].nbytes <= self._free_bytes:
             self._free_bytes -= fields["img"].nbytes
             self._cache[path] = fields

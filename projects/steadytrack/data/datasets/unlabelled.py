@@ -1,8 +1,6 @@
 """Footage without labels: any mix of videos and image folders."""
 
-import hashlib
 import math
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, ClassVar
@@ -10,10 +8,12 @@ from typing import Any, ClassVar
 from mmdet.datasets import BaseDetDataset
 from mmdet.registry import DATASETS
 
+from steadytrack.data.frames import FrameFolder
 from steadytrack.data.images import write_image
 from steadytrack.data.sequences import IMAGE_SUFFIXES, visible_files
-from steadytrack.data.sources import FrameFolder, Video, find_sources
-from steadytrack.files import cache_folder
+from steadytrack.data.sources import find_sources
+from steadytrack.data.video import Video
+from steadytrack.files import cache_entry, file_identity
 
 
 @DATASETS.register_module()
@@ -46,9 +46,7 @@ class UnlabelledDataset(BaseDetDataset):
         return [dict(img_id=i, img_path=str(path), instances=[]) for i, path in enumerate(images)]
 
     def _unpacked(self, video: Video) -> list[Path]:
-        status = video.path.stat()
-        identity = f"{video.path.resolve()} {status.st_size} {status.st_mtime_ns} {self.max_frames}"
-        folder = cache_folder("frames") / hashlib.sha256(os.fsencode(identity)).hexdigest()[:24]
+        folder = cache_entry("frames", file_identity(Path(video.location)), self.max_frames)
         if not (folder / "complete").exists():
             step = math.ceil((video.length or sum(1 for _ in video.frames())) / self.max_frames)
             for frame in video.frames():

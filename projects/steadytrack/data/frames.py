@@ -1,0 +1,73 @@
+"""Footage as a stream of frames, and the simplest kind: a folder of images."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from steadytrack.data.images import read_resized
+from steadytrack.data.sequences import IMAGE_SUFFIXES, MOTSequence, visible_files
+from steadytrack.errors import InputError
+
+
+@dataclass(frozen=True)
+class Frame:
+    """One upright picture.
+
+    Attributes:
+        image: (H, W, 3) BGR from 0 to 255, resized if the reader was given bounds.
+        index: its position in the source, from 0.
+        timestamp: seconds since the source's first frame.
+        source_size: (width, height) before resizing.
+    """
+
+    image: np.ndarray
+    index: int
+    timestamp: float
+    source_size: tuple[int, int]
+
+    @property
+    def scale(self) -> tuple[float, float]:
+        """The factors from the source's pixels to those of `image`, across and down."""
+        return self.image.shape[1] / self.source_size[0], self.image.shape[0] / self.source_size[1]
+
+
+class Source(ABC):
+    """Footage with a name, a nominal frame rate and, where known, a number of frames."""
+
+    name: str
+    location: str
+    frame_rate: float
+    length: int | None
+    is_live = False
+
+    @abstractmethod
+    def frames(
+        self, bounds: tuple[int, int] | None = None, start: float = 0.0, end: float = math.inf
+    ) -> Iterator[Frame]:
+        """The frames from `start` seconds to before `end`, fitted to (width, height) `bounds`."""
+
+
+class FrameFolder(Source):
+    """Images in natural order, loose or as a MOTChallenge sequence."""
+
+    def __init__(self, folder: Path) -> None:
+        if folder.absolute().name == "img1":
+            folder = folder.absolute().parent
+        sequence = MOTSequence(folder)
+        self.name, self.location, self.frame_rate = sequence.name, str(folder), sequence.frame_rate
+        self.images = sequence.images or visible_files(folder, IMAGE_SUFFIXES)
+        self.length = len(self.images)
+        if not self.images:
+            raise InputError(f"{folder}: no images in this folder")
+
+    def frames(
+        self, bounds: tuple[int, int] | None = None, start: float = 0.0, end: float = math.inf
+    ) -> Iterator[Frame]:
+        for index, path in enumerate(self.images):
+            if start <= (timestamp := index / self.frame_rate) < end:
+                image, size = read_resized(path, bounds)
+                yield Frame(image, index, timestamp, size)

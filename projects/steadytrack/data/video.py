@@ -1,0 +1,164 @@
+"""Video files, stream URLs and cameras."""
+
+import bisect
+import itertools
+import math
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import urlparse
+
+import av
+import cv2
+import numpy as np
+from av.container import InputContainer
+from av.video.reformatter import VideoReformatter
+
+from steadytrack.data.frames import Frame, Source
+from steadytrack.data.images import fitted_size, require_size_within_limit, resize
+from steadytrack.data.sequences import DEFAULT_FRAME_RATE
+from steadytrack.errors import InputError
+
+_STREAM_TIMEOUT = 15.0  # seconds
+
+
+class Video(Source):
+    """A file, or a stream if `location` is a URL. Frames keep their own timestamps."""
+
+    def __init__(self, location: str | Path) -> None:
+        self.is_live = isinstance(location, str)
+        self.location = self._label = str(location)
+        self.name = Path(location).stem
+        if self.is_live:
+            address = urlparse(self.location)
+            self.name = Path(address.path).stem or "stream"
+            # A camera's URL often holds its password.
+            self._label = f"{address.scheme}://{address.hostname}{address.path}"
+        # A stream may take only one connection, so the first reading reuses this one.
+        self._unread: InputContainer | None = self._open()
+        stream = self._unread.streams.video[0]
+        self.frame_rate = float(stream.average_rate or DEFAULT_FRAME_RATE)
+        self.length = stream.frames or None
+        if not self.is_live:
+            self._unread.close()
+            self._unread = None
+
+    def frames(
+        self, bounds: tuple[int, int] | None = None, start: float = 0.0, end: float = math.inf
+    ) -> Iterator[Frame]:
+        container, self._unread = self._unread or self._open(), None
+        converter, index = VideoReformatter(), -1
+        with container:
+            try:
+                for index, timestamp, picture in self._pictures(container, start):
+                    if timestamp >= end:
+                        return
+                    if timestamp >= start:
+                        image, size = _upright_image(picture, bounds, converter)
+                        yield Frame(image, index, timestamp, size)
+            except av.FFmpegError as error:
+                raise InputError(
+                    f"{self._label}: damaged after frame {index + 1} ({error.strerror})"
+                ) from None
+        if index < 0:
+            raise InputError(f"{self._label}: there are no frames in this video")
+
+    def _open(self) -> InputContainer:
+        target = self.location if self.is_live else str(Path(self.location).absolute())
+        try:
+            container = av.open(target, timeout=_STREAM_TIMEOUT, metadata_errors="replace")
+        except av.FFmpegError as error:
+            raise InputError(f"{self._label}: not a readable video ({error.strerror})") from None
+        # FFmpeg plays a text file as a video of a terminal.
+        if not container.streams.video or container.format.name == "tty":
+            container.close()
+            raise InputError(f"{self._label}: there is no video in this file")
+        codec = container.streams.video[0].codec_context
+        if codec is None:
+            raise InputError(f"{self._label}: there is no decoder for this video")
+        require_size_within_limit(self._label, (codec.width, codec.height))
+        return container
+
+    def _pictures(
+        self, container: InputContainer, start: float
+    ) -> Iterator[tuple[int, float, av.VideoFrame]]:
+        """Position, timestamp and picture of each frame, from a key frame before `start`."""
+        stream = container.streams.video[0]
+        ticks = self._frame_ticks() if start > 0 and "mp4" in container.format.name else []
+        tick_length = float(stream.time_base or 0)
+        if ticks:
+            container.seek(ticks[0] + int(start / tick_length), stream=stream)
+        origin, index, packets, timestamp = ticks[0] if ticks else None, -1, 0, -math.inf
+        for packet in container.demux(stream):
+            packets += packet.size > 0
+            for picture in packet.decode():
+                index = bisect.bisect_left(ticks, picture.pts or 0) if ticks else index + 1
+                origin = picture.pts if origin is None else origin
+                stated = -math.inf if picture.pts is None else (picture.pts - origin) * tick_length
+                # Some containers give no times, or give them out of order.
+                timestamp = (
+                    stated if stated > timestamp else max(timestamp + 1 / self.frame_rate, 0)
+                )
+                yield index, timestamp, picture
+        if not ticks and "mp4" in container.format.name and packets < stream.frames:
+            raise InputError(f"{self._label}: cut short, at frame {index + 1} of {stream.frames}")
+
+    def _frame_ticks(self) -> list[int]:
+        """Every frame's time, read without decoding, so that frames keep their numbers."""
+        if self.is_live:
+            return []
+        with self._open() as container:
+            packets = container.demux(container.streams.video[0])
+            return sorted(p.pts for p in packets if p.pts is not None and not p.is_discard)
+
+
+def _upright_image(
+    picture: av.VideoFrame, bounds: tuple[int, int] | None, converter: VideoReformatter
+) -> tuple[np.ndarray, tuple[int, int]]:
+    size = picture.width, picture.height
+    width, height = fitted_size(size, bounds) if bounds else size
+    image = converter.reformat(picture, width, height, "bgr24", interpolation="AREA").to_ndarray()
+    quarter_turns = round(picture.rotation / 90)
+    upright_size = size[::-1] if quarter_turns % 2 else size
+    return np.ascontiguousarray(np.rot90(image, quarter_turns)), upright_size
+
+
+class Camera(Source):
+    """A camera attached to this computer. Timestamps are by the clock."""
+
+    is_live = True
+
+    def __init__(self, number: int) -> None:
+        self.name = self.location = f"camera{number}"
+        self.length = None
+        self._capture = cv2.VideoCapture(number)
+        if not self._capture.isOpened():
+            raise InputError(f"camera {number} cannot be opened")
+        stated_rate = self._capture.get(cv2.CAP_PROP_FPS)
+        self.frame_rate = stated_rate if stated_rate > 0 else DEFAULT_FRAME_RATE
+
+    def frames(
+        self, bounds: tuple[int, int] | None = None, start: float = 0.0, end: float = math.inf
+    ) -> Iterator[Frame]:
+        origin = None
+        try:
+            for index in itertools.count():
+                received, image = self._capture.read()
+                if not received:
+                    raise InputError(f"{self.name} stopped sending after frame {index}")
+                now = time.perf_counter()
+                origin = origin or now
+                if now - origin >= end:
+                    return
+                if now - origin >= start:
+                    yield frame_of(image, bounds, index, now - origin)
+        finally:
+            self._capture.release()
+
+
+def frame_of(
+    image: np.ndarray, bounds: tuple[int, int] | None, index: int, timestamp: float
+) -> Frame:
+    size = image.shape[1], image.shape[0]
+    resized = resize(image, fitted_size(size, bounds)) if bounds else image
+    return Frame(resized, index, timestamp, size)

@@ -1,0 +1,86 @@
+"""Builds a tracking model from a name, a config or a checkpoint."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from mmdet.models import BaseDetector, BaseMOTModel, SemiBaseDetector
+from mmdet.registry import MODELS
+from mmengine.config import ConfigDict
+from mmengine.model import revert_sync_batchnorm
+from mmengine.registry import DefaultScope
+
+import steadytrack.components  # noqa: F401
+from steadytrack.engine.checkpoints import read_checkpoint
+from steadytrack.engine.configs import read_config
+from steadytrack.engine.model_card import ModelCard, nested_dicts
+from steadytrack.engine.weights import checkpoint_classes, fit_weights, load_pretrained
+from steadytrack.errors import InputError
+from steadytrack.inference import zoo
+from steadytrack.inference.networks import ModelInfo
+from steadytrack.models.tracker import SteadyTracker
+
+
+class LoadedModel(NamedTuple):
+    """A tracking model in evaluation mode, and a line that says which weights it has."""
+
+    module: Any
+    info: ModelInfo
+    report: str
+
+
+def load_model(
+    model: str | None, checkpoint: str | None, classes: Sequence[str] | None
+) -> LoadedModel:
+    """A bare detector is put under the default tracker.
+
+    Args:
+        model: a zoo name, a config, or None for the config that `checkpoint` carries.
+        classes: those wanted, or None for all. A zoo model's head is cut down to them.
+    """
+    saved = read_checkpoint(checkpoint) if checkpoint else None
+    if model:
+        card = _card_of(model, saved, classes)
+    else:
+        assert saved is not None
+        card = ModelCard.from_checkpoint(saved, str(checkpoint))
+    with DefaultScope.overwrite_default_scope("mmdet"):
+        module = MODELS.build(_tracking_config(ConfigDict(card.model)))
+    report = f"Loaded {model}"
+    if saved is None:
+        load_pretrained(module)
+    else:
+        weights, report = fit_weights(module, saved, str(checkpoint), card.classes, False)
+        module.load_state_dict(weights)
+    tracker = getattr(module, "tracker", None)
+    arguments = tracker.arguments if isinstance(tracker, SteadyTracker) else {}
+    info = ModelInfo(card.input_size, card.classes, arguments)
+    return LoadedModel(revert_sync_batchnorm(module).eval(), info, report)
+
+
+def _card_of(model: str, saved: dict | None, classes: Sequence[str] | None) -> ModelCard:
+    if model not in zoo.MODEL_NAMES:
+        card = ModelCard.from_config(read_config(model))
+        trained_on = tuple(checkpoint_classes(saved)) if saved else ()
+        return replace(card, classes=trained_on) if len(trained_on) == len(card.classes) else card
+    assert saved is not None
+    card = ModelCard.from_config(read_config(zoo.config_name(model)))
+    wanted = tuple(classes or checkpoint_classes(saved))
+    card.model["bbox_head"]["num_classes"] = len(wanted)
+    return replace(card, classes=wanted)
+
+
+def _tracking_config(config: ConfigDict) -> ConfigDict:
+    kind = MODELS.get(config.type)
+    if kind is not None and issubclass(kind, BaseDetector):
+        config = ConfigDict(
+            type="DetectAndTrack", detector=config, tracker={"type": "SteadyTracker"}
+        )
+    elif kind is None or not issubclass(kind, BaseMOTModel):
+        raise InputError(f"{config.type} is neither a detector nor a tracking model")
+    for node in nested_dicts(config):
+        # Only the teacher of a pair predicts, so the student is not built.
+        inner = node.get("detector")
+        if isinstance(inner, dict) and issubclass(MODELS.get(inner["type"]), SemiBaseDetector):
+            node["detector"] = inner["detector"]  # type: ignore[index]
+    return config

@@ -1,0 +1,91 @@
+"""Picks the fastest way to run a model here."""
+
+import logging
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from steadytrack import __version__
+from steadytrack.download import fetch
+from steadytrack.errors import InputError
+from steadytrack.files import cache_entry, file_identity
+from steadytrack.inference import zoo
+from steadytrack.inference.networks import JointModel, Networks
+from steadytrack.inference.onnx_runtime import DESCRIPTION, OnnxNetworks
+
+RUNTIMES = ("auto", "torch")
+
+_log = logging.getLogger(__name__)
+
+
+def resolve(model: str | None, checkpoint: str | None) -> tuple[str | None, str | None]:
+    """The model and a local checkpoint, with the defaults filled in and weights downloaded."""
+    if model is None and checkpoint is None:
+        model = zoo.DEFAULT_MODEL
+    if checkpoint is None and model in zoo.MODEL_NAMES:
+        try:
+            checkpoint = str(fetch(zoo.weights_url(str(model))))
+        except InputError as error:
+            raise InputError(f"{error}, with --model {model} --checkpoint FILE") from None
+    elif checkpoint and checkpoint.startswith(("http://", "https://")):
+        checkpoint = str(fetch(checkpoint))
+    if checkpoint is not None and not Path(checkpoint).is_file():
+        raise InputError(f"{checkpoint}: no such checkpoint")
+    return model, checkpoint
+
+
+def open_model(
+    model: str | None, checkpoint: str | None, classes: Sequence[str] | None, runtime: str
+) -> Networks | JointModel:
+    """On a CPU, `auto` exports a YOLOX model once and runs that; `torch` is plain float32."""
+    if runtime not in RUNTIMES:
+        raise InputError(f"unknown runtime {runtime!r}; choose from {', '.join(RUNTIMES)}")
+    if model and Path(model, DESCRIPTION).is_file():
+        return _open_export(Path(model))
+    model, checkpoint = resolve(model, checkpoint)
+    folder = None
+    if runtime == "auto" and checkpoint and not _has_gpu():
+        made_from = __version__, _model_identity(model), file_identity(Path(checkpoint)), classes
+        folder = cache_entry("exports", *made_from)
+        if (folder / DESCRIPTION).is_file():
+            return _open_export(folder)
+
+    from steadytrack.inference.loading import load_model
+    from steadytrack.inference.onnx_export import export_onnx, is_exportable
+    from steadytrack.inference.torch_runtime import in_torch
+
+    loaded = load_model(model, checkpoint, classes)
+    if folder and is_exportable(loaded):
+        try:
+            export_onnx(loaded, folder)
+        except OSError as error:
+            _log.warning("Running in PyTorch, which is slower: cannot write %s", error.filename)
+        else:
+            return _open_export(folder)
+    _log.info(loaded.report)
+    return in_torch(loaded, fastest=runtime == "auto")
+
+
+def _open_export(folder: Path) -> OnnxNetworks:
+    networks = OnnxNetworks(folder)
+    _log.info(networks.report)
+    return networks
+
+
+def _model_identity(model: str | None) -> object:
+    if model is None or model in zoo.MODEL_NAMES:
+        return model
+    # A config's meaning depends on the files that it inherits, so it has to be read.
+    from steadytrack.engine.configs import read_config
+    from steadytrack.engine.model_card import ModelCard
+
+    return ModelCard.from_config(read_config(model))
+
+
+def _has_gpu() -> bool:
+    # Asking torch takes seconds, so it is asked only where there is a driver.
+    if not (shutil.which("nvidia-smi") or shutil.which("rocm-smi")):
+        return False
+    import torch
+
+    return torch.cuda.is_available()

@@ -1,0 +1,174 @@
+"""The Python API for tracking footage."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from steadytrack.association import Tracks
+from steadytrack.data.frames import Frame, Source
+from steadytrack.data.images import require_size_within_limit
+from steadytrack.data.sequences import DEFAULT_FRAME_RATE
+from steadytrack.data.sources import open_source
+from steadytrack.data.video import frame_of
+from steadytrack.errors import InputError
+from steadytrack.inference.frame_tracker import Detections, FrameTracker
+from steadytrack.inference.history import FrameTracks
+from steadytrack.inference.networks import JointModel, Networks
+from steadytrack.inference.runtimes import open_model
+from steadytrack.threads import in_batches, ordered_map, read_ahead
+
+
+@dataclass(frozen=True)
+class TrackedFrame:
+    """A frame and what was found in it.
+
+    Boxes are in the source's pixels, and labels index `VideoTracker.classes`.
+    """
+
+    frame: Frame
+    detections: Detections
+    tracks: Tracks
+    camera_motion: np.ndarray | None
+
+    def without_picture(self) -> FrameTracks:
+        return FrameTracks(self.frame.index, self.frame.timestamp, self.tracks, self.camera_motion)
+
+
+class VideoTracker:
+    """A loaded model, which can track any number of videos.
+
+    Args:
+        model: a zoo name, a config, an export folder, or None for the checkpoint's own model. With
+            no checkpoint either, the default model is downloaded.
+        size: the (width, height) that frames are fitted to; by default the model's own.
+        classes: the names of the classes to track, or `"all"`.
+        preset: a tracker preset's name or file, in place of the model's own settings.
+        runtime: `auto` for the fastest, or `torch` for plain float32 PyTorch.
+        **settings: overrides of the tracker's settings.
+    """
+
+    def __init__(
+        self,
+        model: str | Path | None = None,
+        checkpoint: str | Path | None = None,
+        *,
+        size: tuple[int, int] | None = None,
+        classes: Sequence[str] = ("person",),
+        preset: str | Path | None = None,
+        runtime: str = "auto",
+        **settings: Any,
+    ) -> None:
+        names = tuple(dict.fromkeys([classes] if isinstance(classes, str) else classes))
+        wanted = None if names == ("all",) else names
+        self._model = open_model(_text(model), _text(checkpoint), wanted, runtime)
+        info = self._model.info
+        self.size, self.classes = size or info.input_size, wanted or info.classes
+        require_size_within_limit("the input size", self.size)
+        if absent := [name for name in self.classes if name not in info.classes]:
+            raise InputError(f"the model has no class {absent[0]!r}: {', '.join(info.classes)}")
+        self._labels = np.array([_position(name, self.classes) for name in info.classes])
+        if isinstance(self._model, JointModel) and (preset or settings):
+            raise InputError("this model has its own association, so it takes no tracker preset")
+        own = {"crops": info.tracker.get("crops"), "preset": preset} if preset else info.tracker
+        self._tracker_arguments = {**own, **settings}
+        self.stream()  # A bad setting is refused now, not at the first frame.
+
+    def stream(self) -> "Stream":
+        """A new, independent stream, to be given frames one at a time."""
+        if isinstance(self._model, JointModel):
+            return Stream(self._model.fresh(), None, self.size, self._labels)
+        tracker = FrameTracker.build(**self._tracker_arguments)
+        return Stream(self._model, tracker, self.size, self._labels)
+
+    def track(
+        self, source: str | int | Path | Source, start: float = 0.0, end: float = math.inf
+    ) -> Iterator[TrackedFrame]:
+        """Track a video, frame folder, stream URL or camera, from `start` to `end` seconds."""
+        source = source if isinstance(source, Source) else open_source(source)
+        frames = source.frames(self.size, start, end)
+        if source.is_live:
+            # Frames that wait in a queue would only add delay.
+            return map(self.stream().update_frame, read_ahead(frames, 1))
+        return self.stream().update_all(frames)
+
+
+class Stream:
+    """One video's state. Streams of one `VideoTracker` share nothing but weights."""
+
+    def __init__(
+        self,
+        model: Networks | JointModel,
+        tracker: FrameTracker | None,
+        size: tuple[int, int],
+        labels: np.ndarray,
+    ) -> None:
+        self._model, self._tracker, self._size, self._labels = model, tracker, size, labels
+        self._count = 0
+
+    def update(self, image: np.ndarray, timestamp: float | None = None) -> TrackedFrame:
+        """Track the next uint8 image, BGR or grey. Without timestamps, 30 come each second."""
+        image = np.asarray(image)
+        if image.dtype != np.uint8 or image.ndim < 2 or image.shape[2:] not in ((), (1,), (3,)):
+            raise InputError(
+                f"a frame is uint8 (H, W, 3) or (H, W), not {image.dtype} {image.shape}"
+            )
+        if image.shape[2:] != (3,):
+            image = cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
+        time = self._count / DEFAULT_FRAME_RATE if timestamp is None else timestamp
+        self._count += 1
+        contiguous = np.ascontiguousarray(image)
+        return self.update_frame(frame_of(contiguous, self._size, self._count - 1, time))
+
+    def update_frame(self, frame: Frame) -> TrackedFrame:
+        if isinstance(self._model, Networks):
+            return self._associate(frame, self._model.detect([frame], alone=True)[0])
+        detections, result = self._model.step(frame)
+        tracks = select(result.tracks, self._labels[result.tracks.labels] >= 0)
+        tracks = replace(tracks, labels=self._labels[tracks.labels])
+        return TrackedFrame(frame, self._wanted(detections), tracks, result.camera_motion)
+
+    def update_all(self, frames: Iterable[Frame]) -> Iterator[TrackedFrame]:
+        """Like `update_frame` on each, with reading and detection running ahead on other threads."""
+        model = self._model
+        if not isinstance(model, Networks):
+            yield from map(self.update_frame, read_ahead(frames, 4))
+            return
+
+        def detect(batch: list[Frame]) -> Iterable[tuple[Frame, Detections]]:
+            return zip(batch, model.detect(batch, alone=False), strict=True)
+
+        batches = read_ahead(in_batches(frames, model.batch_size), 2 * model.workers)
+        for detected in ordered_map(detect, batches, model.workers, 2 * model.workers):
+            for frame, detections in detected:
+                yield self._associate(frame, detections)
+
+    def _wanted(self, detections: Detections) -> Detections:
+        labels = self._labels[detections.labels]
+        kept = labels >= 0
+        return Detections(detections.boxes[kept], detections.scores[kept], labels[kept])
+
+    def _associate(self, frame: Frame, detections: Detections) -> TrackedFrame:
+        assert self._tracker is not None and isinstance(self._model, Networks)
+        detections = self._wanted(detections)
+        tracks, motion = self._tracker.update(
+            detections, frame.timestamp, frame.image, frame.scale, self._model.embedder
+        )
+        return TrackedFrame(frame, detections, tracks, motion)
+
+
+def select(tracks: Tracks, rows: np.ndarray) -> Tracks:
+    columns = tracks.ids, tracks.boxes, tracks.scores, tracks.labels, tracks.detection_index
+    return Tracks(*(column[rows] for column in columns))
+
+
+def _text(name: str | Path | None) -> str | None:
+    return None if name is None else str(name)
+
+
+def _position(name: str, names: Sequence[str]) -> int:
+    return names.index(name) if name in names else -1
