@@ -15,7 +15,7 @@ def box_overlaps(first: Any, second: Any) -> tuple[np.ndarray, np.ndarray, np.nd
     """
     first, second = as_boxes(first), as_boxes(second)
     rows, columns = np.flatnonzero(usable_boxes(first)), np.flatnonzero(usable_boxes(second))
-    starts, partners, values = entry_points.overlaps(first[rows], second[columns])
+    starts, partners, values = entry_points.overlaps(first[rows], second[columns].T.copy())
     return np.repeat(rows, np.diff(starts)), columns[partners], values
 
 

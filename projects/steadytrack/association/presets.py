@@ -13,12 +13,33 @@ from .settings import Settings
 
 FILE_VERSION = 1
 
-_OCSORT = {
-    "min_score": 0.6,
+# What the published trackers have in common, and all that they do without.
+_PUBLISHED = {
+    "calibrate_scores": False,
     "high_score": 0.6,
+    "instant_score": 1.0,
+    "damping": (0.0, 0.0, 0.0, 0.0),
+    "score_noise": 0.0,
+    "compensate_camera": False,
+    "joint_matching": False,
+    "appearance_weight": 0.0,
+    "recovery_age": 0.0,
+    "max_age": 30.0,
+    "occluded_coast": 0.0,
+    "detection_share": 0.0,
+    "max_aspect": 1.6,
+}
+
+_OCSORT = {
+    **_PUBLISHED,
+    "min_score": 0.6,
     "birth_score": 0.6,
     "box_model": "area_aspect",
-    "compensate_camera": False,
+    "measurement_noise": (1.0, 1.0, 10**0.5, 10**0.5),
+    "position_noise": (1.0, 1.0, 1.0, 1.0),
+    "velocity_noise": (0.1, 0.1, 0.01, 0.0),
+    "initial_noise": (10**0.5,) * 4,
+    "initial_speed": (100.0, 100.0, 100.0, 0.0),
     "reupdate": True,
     "min_iou": 0.3,
     "low_score_iou": 1.0,
@@ -26,19 +47,17 @@ _OCSORT = {
     "last_seen_iou": 0.3,
     "gate_first": False,
     "direction_weight": 0.2,
-    "appearance_weight": 0.0,
-    "max_age": 30,
     "min_hits": 3,
     "tentative_misses": 30,
     "warmup_frames": 3,
     "reconfirm": True,
     "smooth_boxes": False,
-    "min_area": 10,
-    "max_aspect": 1.6,
+    "min_area": 10.0,
 }
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
+    "erratic": {},
     "ocsort": _OCSORT,
     "crtrack": {
         **_OCSORT,
@@ -49,24 +68,22 @@ PRESETS: dict[str, dict[str, Any]] = {
         "split_cosine": True,
     },
     "bytetrack": {
+        **_PUBLISHED,
         "min_score": 0.1,
-        "high_score": 0.6,
         "birth_score": 0.7,
         "box_model": "aspect_height",
-        "compensate_camera": False,
+        "measurement_noise": (1 / 20, 1 / 20, 0.1, 1 / 20),
+        "position_noise": (1 / 20, 1 / 20, 0.01, 1 / 20),
+        "velocity_noise": (1 / 160, 1 / 160, 1e-5, 1 / 160),
+        "initial_noise": (2 / 20, 2 / 20, 0.01, 2 / 20),
+        "initial_speed": (10 / 160, 10 / 160, 1e-5, 10 / 160),
         "min_iou": 0.1,
         "low_score_iou": 0.5,
         "tentative_iou": 0.3,
-        "gate_first": True,
         "fuse_score": True,
-        "appearance_weight": 0.0,
-        "max_age": 30,
         "min_hits": 2,
-        "tentative_misses": 0,
         "duplicate_iou": 0.85,
-        "smooth_boxes": True,
-        "min_area": 100,
-        "max_aspect": 1.6,
+        "min_area": 100.0,
     },
 }
 

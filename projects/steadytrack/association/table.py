@@ -8,9 +8,9 @@ import numpy as np
 
 from steadytrack.errors import InputError
 
-from .arrays import NO_MOTION, as_boxes, as_column, as_motion, usable_boxes
+from .arrays import FLOAT, NO_MOTION, as_array, as_boxes, usable_boxes
 from .core import entry_points
-from .core.records import DETECTION, SCENE, TRACK
+from .core.records import DETECTION, REPORT, SCENE, TRACK
 from .settings import Settings
 
 FRAME_RATE = 30.0  # Ages and velocities are in frames at this rate.
@@ -37,6 +37,12 @@ class Tracks:
 
     def __len__(self) -> int:
         return len(self.ids)
+
+
+def as_tracks(report: np.ndarray) -> Tracks:
+    return Tracks(
+        report["id"], report["box"], report["score"], report["label"], report["detection"]
+    )
 
 
 class TrackState:
@@ -89,7 +95,8 @@ class TrackState:
         if previous is not None and now < previous:
             raise InputError(f"timestamp went back from {previous} to {now}; reset between videos")
         self._timestamp = now
-        return 1.0 if previous is None else min((now - previous) * FRAME_RATE, _LONGEST_STEP)
+        step = 1.0 if previous is None else (now - previous) * FRAME_RATE
+        return step if step < _LONGEST_STEP else _LONGEST_STEP
 
 
 class TrackTable(TrackState):
@@ -101,7 +108,9 @@ class TrackTable(TrackState):
 
     def begin(self, camera_motion: Any = None, timestamp: float | None = None) -> None:
         """Predict: `rows["box"]` moves to this frame, and `rows["detection"]` becomes -1."""
-        motion = NO_MOTION if camera_motion is None else as_motion(camera_motion)
+        motion = NO_MOTION
+        if camera_motion is not None:
+            motion = as_array(camera_motion, FLOAT, "camera_motion", (2, 3))
         step = self._advance_clock(timestamp)
         entry_points.begin(self._tracks, self._scene, self._options, motion, step)
 
@@ -120,9 +129,10 @@ class TrackTable(TrackState):
 
     def finish(self) -> Tracks:
         """Age the tracks that were not observed, remove the dead, and report."""
-        reported = entry_points.finish(self._tracks, self._gallery, self._scene, self._options)
+        report = np.empty(self._count, REPORT)
+        shown = entry_points.finish(self._tracks, self._gallery, report, self._scene, self._options)
         self._count = int(self._scene["count"][0])
-        return Tracks(*reported)
+        return as_tracks(report[:shown])
 
     def _absorb(
         self, rows: Any, boxes: Any, scores: Any, labels: Any, indices: Any, confirmed: bool
@@ -130,7 +140,7 @@ class TrackTable(TrackState):
         boxes = as_boxes(boxes)
         detections = np.zeros(len(boxes), DETECTION)
         detections["track"], detections["box"] = rows, boxes
-        detections["score"] = as_column(scores, np.float64, len(boxes), "scores")
+        detections["score"] = as_array(scores, FLOAT, "scores", (len(boxes),))
         detections["label"], detections["index"] = labels, indices
         detections = detections[usable_boxes(boxes)]
         entry_points.absorb(self._tracks, self._scene, self._options, detections, bool(confirmed))

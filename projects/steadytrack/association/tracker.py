@@ -1,26 +1,41 @@
 """`Tracker`: detections in, tracks out."""
 
 import dataclasses
+import functools
 import math
 import os
+from collections.abc import Callable
 from typing import Any
 
+import numba
 import numpy as np
 
 from steadytrack.errors import InputError
 
 from .arrays import (
+    FLOAT,
+    INTEGER,
     NO_EMBEDDINGS,
     NO_LABELS,
     NO_MOTION,
+    as_array,
     as_boxes,
-    as_column,
     as_embeddings,
-    as_motion,
 )
 from .core.entry_points import track_frame
+from .core.records import REPORT
 from .presets import load_preset
-from .table import Tracks, TrackState
+from .settings import Settings
+from .table import Tracks, TrackState, as_tracks
+
+
+@functools.cache
+def _compiled_update() -> Callable[..., tuple[int, int]]:
+    """`track_frame` without Numba's dispatch on argument types, which `update` has fixed."""
+    empty = TrackState(Settings())
+    state = empty._tracks, empty._gallery, np.empty(0, REPORT), empty._scene, empty._options
+    frame = np.empty((0, 4)), np.empty(0), NO_LABELS, NO_EMBEDDINGS, NO_MOTION, 1.0
+    return track_frame.compile(tuple(numba.typeof(value) for value in (*state, *frame)))
 
 
 class Tracker(TrackState):
@@ -70,16 +85,22 @@ class Tracker(TrackState):
         """
         boxes = as_boxes(boxes)
         count = len(boxes)
-        scores = as_column(scores, np.float64, count, "scores")
-        labels = NO_LABELS if labels is None else as_column(labels, np.int64, count, "labels")
-        motion = NO_MOTION if camera_motion is None else as_motion(camera_motion)
+        scores = as_array(scores, FLOAT, "scores", (count,))
+        labels = NO_LABELS if labels is None else as_array(labels, INTEGER, "labels", (count,))
+        motion = NO_MOTION
+        if camera_motion is not None:
+            motion = as_array(camera_motion, FLOAT, "camera_motion", (2, 3))
         embeddings = NO_EMBEDDINGS if embeddings is None else self._fit_gallery(embeddings, count)
         step = self._advance_clock(timestamp)
-        if self._count + count > len(self._tracks):
+        most_tracks = self._count + count
+        if most_tracks > len(self._tracks):
             self._grow(count)
-        self._count, reported = track_frame(
+        # Filled by the core, since the arrays that Numba returns are slow to reach Python.
+        report = np.empty(most_tracks, REPORT)
+        self._count, shown = _compiled_update()(
             self._tracks,
             self._gallery,
+            report,
             self._scene,
             self._options,
             boxes,
@@ -89,7 +110,7 @@ class Tracker(TrackState):
             motion,
             step,
         )
-        return Tracks(*reported)
+        return as_tracks(report[:shown])
 
     def _fit_gallery(self, values: Any, count: int) -> np.ndarray:
         """The embeddings as the core takes them. The first ones set the gallery's shape."""

@@ -8,7 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from .compilation import kernel
+from .compilation import allocating_kernel, kernel
+from .life_cycle import is_expired
+
+_SAME, _DIFFERENT = range(2)
+_SAMPLES = 6  # detections a frame
+_LIKENESS_MEMORY = 0.999  # per sample
+_DECISIVE = 4.0  # the log-likelihood ratio that earns the whole appearance weight
 
 
 @kernel
@@ -20,8 +26,9 @@ def _dot(first: np.ndarray, second: np.ndarray) -> float:
 
 
 @kernel
-def inverse_lengths(embeddings: np.ndarray, detections: np.ndarray, min_score: float) -> np.ndarray:
-    scales = np.empty((embeddings.shape[0], embeddings.shape[1]), np.float64)
+def fill_scales(
+    embeddings: np.ndarray, detections: np.ndarray, scales: np.ndarray, min_score: float
+) -> None:
     for column in range(len(detections) if len(embeddings) else 0):
         index = detections[column].index
         is_usable = detections[column].score > min_score
@@ -32,7 +39,6 @@ def inverse_lengths(embeddings: np.ndarray, detections: np.ndarray, min_score: f
                 scales[index, stripe] = 1.0 / np.sqrt(squared)
         if not is_usable:
             scales[index, 0] = 0.0
-    return scales
 
 
 @kernel
@@ -78,12 +84,81 @@ def remember(
 
 
 @kernel
+def learn_likeness(
+    tracks: np.ndarray, detections: np.ndarray, looks: Any, scene: Any, settings: Any
+) -> None:
+    """Sample how alike one object and two objects look, since every embedder has its own scale."""
+    gallery, embeddings, scales = looks
+    stride = len(detections) // _SAMPLES + 1
+    previous_row = -1
+    for column in range(scene.frame % stride, len(detections), stride):
+        row, index = detections[column].track, detections[column].index
+        if row < 0 or not tracks[row].has_appearance or scales[index, 0] == 0.0:
+            continue
+        for kind in range(2 if previous_row >= 0 else 1):
+            remembered = gallery[previous_row if kind == _DIFFERENT else row]
+            alike = similarity(remembered, embeddings[index], scales[index], settings)
+            sums = scene.likeness[kind]
+            sums[0] = _LIKENESS_MEMORY * sums[0] + 1.0
+            sums[1] = _LIKENESS_MEMORY * sums[1] + alike
+            sums[2] = _LIKENESS_MEMORY * sums[2] + alike * alike
+        previous_row = row
+
+
+@kernel
+def _likeness(scene: Any, kind: int) -> tuple[float, float]:
+    """Mean and variance of the similarities of one kind, with a first guess as one more sample."""
+    sums = scene.likeness[kind]
+    guess = 0.3 if kind == _DIFFERENT else 0.9
+    mean = (sums[1] + guess) / (sums[0] + 1.0)
+    return mean, (sums[2] + guess * guess + 0.01) / (sums[0] + 1.0) - mean * mean
+
+
+@kernel
+def appearance_evidence(alike: float, scene: Any) -> float:
+    """From -1 to 1: a clipped log-likelihood ratio. Near 0 if the embedder tells nobody apart."""
+    same, same_variance = _likeness(scene, _SAME)
+    different, different_variance = _likeness(scene, _DIFFERENT)
+    gap = max(same - different, 0.0)
+    # The floor keeps the evidence graded when the two kinds lie far apart.
+    variance = max(0.5 * (same_variance + different_variance), gap * gap / (2.0 * _DECISIVE), 1e-9)
+    ratio = gap * (alike - 0.5 * (same + different)) / variance
+    return min(max(ratio / _DECISIVE, -1.0), 1.0)
+
+
+@kernel
+def recognise(tracks: np.ndarray, detection: Any, looks: Any, scene: Any, settings: Any) -> int:
+    """The row of the unmatched track that a detection clearly resembles, or -1."""
+    gallery, embeddings, scales = looks
+    embedding, scale = embeddings[detection.index], scales[detection.index]
+    same, variance = _likeness(scene, _SAME)
+    margin = 0.5 * abs(same - _likeness(scene, _DIFFERENT)[0])
+    best_row, best = -1, same - min(np.sqrt(variance), margin)
+    # First find a candidate among the unmatched; then see whether any other track comes close.
+    for is_check in range(2):
+        for row in range(len(tracks)):
+            track = tracks[row]
+            is_lost = track.detection < 0 and track.id > 0
+            if not track.has_appearance or track.label != detection.label or row == best_row:
+                continue
+            if is_check or (is_lost and not is_expired(track, scene.time, settings.recovery_age)):
+                alike = similarity(gallery[row], embedding, scale, settings)
+                if is_check and alike > best - margin:
+                    return -1
+                if alike > best:
+                    best_row, best = row, alike
+        if best_row < 0:
+            break
+    return best_row
+
+
+@kernel
 def _rank(top_two: np.ndarray, value: float) -> None:
     top_two[1] = max(top_two[1], min(top_two[0], value))
     top_two[0] = max(top_two[0], value)
 
 
-@kernel
+@allocating_kernel
 def distinctness(
     tracks: np.ndarray, detections: np.ndarray, looks: Any, settings: Any
 ) -> np.ndarray:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from .compilation import kernel
+from .compilation import allocating_kernel
 
 
-@kernel
+@allocating_kernel
 def best_assignment(
     starts: np.ndarray, partners: np.ndarray, gains: np.ndarray, column_count: int
 ) -> np.ndarray:
@@ -17,17 +17,28 @@ def best_assignment(
     contested group and not on the size of the crowd.
     """
     row_count = len(starts) - 1
-    edge_of_row = np.full(row_count, -1, np.int64)
-    owner = np.full(column_count, -1, np.int64)
-    searched_by = np.full(column_count, -1, np.int64)
-    via_row = np.empty(column_count, np.int64)
-    via_edge = np.empty(column_count, np.int64)
-    reached = np.empty(column_count, np.int64)  # settled columns first, then the frontier
-    distance = np.zeros(column_count, np.float64)
-    price = np.zeros(column_count, np.float64)
+    edge_of_row = np.empty(row_count, np.int64)
+    integers = np.empty((5, column_count), np.int64)
+    owner, searched_by, via_row, via_edge = integers[0], integers[1], integers[2], integers[3]
+    reached = integers[4]  # settled columns first, then the frontier
+    floats = np.zeros((2, column_count), np.float64)
+    distance, price = floats[0], floats[1]
+    for column in range(column_count):
+        owner[column] = searched_by[column] = -1
 
     for root in range(row_count):
-        row, row_distance = root, 0.0
+        row, row_distance, edge_of_row[root] = root, 0.0, -1
+        # Most rows simply take their best column, which nobody holds.
+        best_edge, best = -1, 0.0
+        for edge in range(starts[root], starts[root + 1]):
+            profit = gains[edge] - price[partners[edge]]
+            best_edge, best = (edge, profit) if profit > best else (best_edge, best)
+        if best_edge < 0:
+            continue
+        if owner[partners[best_edge]] < 0:
+            owner[partners[best_edge]], edge_of_row[root] = root, best_edge
+            continue
+
         settled = reached_count = 0
         # A path ends at a free column, or with a row that goes without.
         end_distance, end_row, column = 0.0, root, -1

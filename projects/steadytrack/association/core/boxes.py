@@ -3,13 +3,15 @@
 from typing import Any
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
-from .compilation import kernel
+from .compilation import allocating_kernel, kernel
 
 Box = Any  # four floats: a tuple or an array row
 
 LARGEST_COORDINATE = 1e9
 SMALLEST_SIDE = 1e-6
+_FEWEST_FOR_GRID = 65  # One bit for each box serves below that.
 
 
 @kernel
@@ -44,6 +46,17 @@ def centre(box: Box) -> tuple[float, float]:
 
 
 @kernel
+def blend(first: Box, second: Box, share: float) -> Box:
+    """The box `share` of the way from `first` to `second`."""
+    return (
+        first[0] + share * (second[0] - first[0]),
+        first[1] + share * (second[1] - first[1]),
+        first[2] + share * (second[2] - first[2]),
+        first[3] + share * (second[3] - first[3]),
+    )
+
+
+@kernel
 def intersection(first: Box, second: Box) -> float:
     width = min(first[2], second[2]) - max(first[0], second[0])
     height = min(first[3], second[3]) - max(first[1], second[1])
@@ -54,6 +67,11 @@ def intersection(first: Box, second: Box) -> float:
 def iou(first: Box, second: Box) -> float:
     shared = intersection(first, second)
     return shared / (area(first) + area(second) - shared) if shared > 0.0 else 0.0
+
+
+@kernel
+def _box_at(edges: np.ndarray, index: int) -> Box:
+    return edges[0, index], edges[1, index], edges[2, index], edges[3, index]
 
 
 @kernel
@@ -73,14 +91,12 @@ def _cell_range(box: Box, grid: Any) -> tuple[int, int, int, int]:
 
 
 @kernel
-def _lay_grid(boxes: np.ndarray) -> Any:
+def _lay_grid(edges: np.ndarray) -> Any:
     """Cells of at least twice the mean box, and never more cells than boxes."""
-    count = len(boxes)
-    if count < 32:
-        return 0.0, 0.0, 0.0, 0.0, 1, 1
+    count = edges.shape[1]
     left, top, right, bottom, width, height = np.inf, np.inf, -np.inf, -np.inf, 0.0, 0.0
     for index in range(count):
-        x1, y1, x2, y2 = corners(boxes[index])
+        x1, y1, x2, y2 = _box_at(edges, index)
         left, top, right, bottom = min(left, x1), min(top, y1), max(right, x2), max(bottom, y2)
         width += 2.0 * (x2 - x1) / count
         height += 2.0 * (y2 - y1) / count
@@ -92,34 +108,64 @@ def _lay_grid(boxes: np.ndarray) -> Any:
 
 
 @kernel
-def overlapping_pairs(queries: np.ndarray, boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For (M, 4) queries and (N, 4) usable boxes, the pairs that overlap, as sparse rows.
+def _overlap(first: Box, second: Box) -> bool:
+    # Without branches: whether a neighbour overlaps cannot be predicted.
+    across = (first[0] < second[2]) & (first[2] > second[0])
+    return across & (first[1] < second[3]) & (first[3] > second[1])
+
+
+@kernel
+def _test_all_pairs(
+    queries: np.ndarray, edges: np.ndarray, starts: np.ndarray, partners: np.ndarray
+) -> None:
+    found = 0
+    for query in range(len(queries)):
+        box = corners(queries[query])
+        hits = np.int64(0)
+        for index in range(edges.shape[1]):  # vectorised
+            hits |= np.int64(_overlap(box, _box_at(edges, index))) << index
+        while hits:
+            partners[found] = trailing_zeros(hits)  # type: ignore[call-arg]
+            hits &= hits - 1
+            found += 1
+        starts[query + 1] = found
+
+
+@allocating_kernel
+def overlapping_pairs(queries: np.ndarray, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Which (M, 4) queries overlap which usable boxes, given as (4, N) edges, as sparse rows.
 
     Query i overlaps the boxes `partners[starts[i]:starts[i + 1]]`.
     """
-    grid = _lay_grid(boxes)
+    starts = np.zeros(len(queries) + 1, np.int64)
+    if edges.shape[1] < _FEWEST_FOR_GRID:
+        partners = np.empty(len(queries) * edges.shape[1] + 1, np.int64)
+        _test_all_pairs(queries, edges, starts, partners)
+        return starts, partners
+
+    grid = _lay_grid(edges)
     columns, cells = grid[4], grid[4] * grid[5]
     cell_starts = np.zeros(cells + 1, np.int64)
-    for index in range(len(boxes)):
-        x1, y1, x2, y2 = _cell_range(corners(boxes[index]), grid)
+    for index in range(edges.shape[1]):
+        x1, y1, x2, y2 = _cell_range(_box_at(edges, index), grid)
         for y in range(y1, y2):
             for x in range(x1, x2):
                 cell_starts[y * columns + x] += 1
     for cell in range(cells):
         cell_starts[cell + 1] += cell_starts[cell]
     members = np.empty(cell_starts[cells], np.int64)
-    for index in range(len(boxes) - 1, -1, -1):
-        x1, y1, x2, y2 = _cell_range(corners(boxes[index]), grid)
+    for index in range(edges.shape[1] - 1, -1, -1):
+        x1, y1, x2, y2 = _cell_range(_box_at(edges, index), grid)
         for y in range(y1, y2):
             for x in range(x1, x2):
                 cell_starts[y * columns + x] -= 1
                 members[cell_starts[y * columns + x]] = index
 
-    starts = np.zeros(len(queries) + 1, np.int64)
-    capacity = 8 * len(queries) + len(boxes) + 1
+    capacity = 8 * len(queries) + edges.shape[1] + 1
     while True:
         partners = np.empty(capacity, np.int64)
-        if _list_pairs(queries, boxes, grid, cell_starts, members, starts, partners):
+        last_query = np.zeros(edges.shape[1], np.int64)
+        if _list_pairs(queries, edges, grid, cell_starts, members, last_query, starts, partners):
             return starts, partners
         capacity *= 4
 
@@ -127,18 +173,18 @@ def overlapping_pairs(queries: np.ndarray, boxes: np.ndarray) -> tuple[np.ndarra
 @kernel
 def _list_pairs(
     queries: np.ndarray,
-    boxes: np.ndarray,
+    edges: np.ndarray,
     grid: Any,
     cell_starts: np.ndarray,
     members: np.ndarray,
+    last_query: np.ndarray,
     starts: np.ndarray,
     partners: np.ndarray,
 ) -> bool:
     """Fill `starts` and `partners`. False if `partners` is too short."""
-    last_query = np.zeros(len(boxes), np.int64)
     found = 0
     for query in range(len(queries)):
-        if found + len(boxes) >= len(partners):
+        if found + edges.shape[1] >= len(partners):
             return False
         box = corners(queries[query])
         x1, y1, x2, y2 = _cell_range(box, grid)
@@ -147,14 +193,7 @@ def _list_pairs(
             for member in range(cell_starts[y * grid[4] + x1], cell_starts[y * grid[4] + x2]):
                 index = members[member]
                 partners[found] = index
-                # Without branches: whether a neighbour overlaps cannot be predicted.
-                found += (
-                    (last_query[index] != query + 1)
-                    & (boxes[index, 0] < box[2])
-                    & (boxes[index, 2] > box[0])
-                    & (boxes[index, 1] < box[3])
-                    & (boxes[index, 3] > box[1])
-                )
+                found += (last_query[index] != query + 1) & _overlap(box, _box_at(edges, index))
                 last_query[index] = query + 1
         starts[query + 1] = found
     return True

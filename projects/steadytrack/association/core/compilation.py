@@ -20,10 +20,15 @@ _SOURCE_DIGEST = zlib.crc32(
 )
 
 
-def kernel(function: Callable[..., Any]) -> Any:
+def allocating_kernel(function: Callable[..., Any], **options: Any) -> Any:
     """Compile a function that only other compiled code may call."""
-    options: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
+    options |= {**_OPTIONS, "no_cpython_wrapper": True}
     return numba.njit(**options)(function)
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """The same for one that makes no array: inlined, and spared Numba's reference counting."""
+    return allocating_kernel(function, _nrt=False, forceinline=True)
 
 
 def entry_point(function: Callable[..., Any]) -> Any:

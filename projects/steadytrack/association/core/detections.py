@@ -4,48 +4,108 @@ from typing import Any
 
 import numpy as np
 
-from .boxes import corners, is_usable, store_box
-from .compilation import kernel
+from .boxes import Box, is_usable
+from .compilation import allocating_kernel, kernel
 from .records import DETECTION
 
-
-@kernel
-def _precedes(first: Any, second: Any) -> bool:
-    if first.score != second.score:
-        return first.score > second.score
-    for side in range(4):
-        if first.box[side] != second.box[side]:
-            return first.box[side] < second.box[side]
-    return first.label < second.label
+_RUN = 64
+_STRONG_LEVEL = 0.85  # mean score, weighted by score^4, of YOLOX-X by day
+_LOWEST_SCALE = 0.4  # Below this, weak scores are more likely noise than a weak detector.
+_SCORE_MEMORY = 0.995  # per frame with detections
+_CLEAR_SCORE = 0.9  # the confidence at which `measurement_noise` holds
 
 
 @kernel
+def _sort_key(box: Box, score: float, label: int) -> float:
+    """The left edge. The other values, under irrational weights, only break ties."""
+    rest = np.pi * box[1] + np.e * box[2] + 2**0.5 * box[3] + 3**0.5 * score + 5**0.5 * label
+    return box[0] + 1e-5 * rest
+
+
+@kernel
+def _sort(keys: np.ndarray, orders: np.ndarray, count: int) -> int:
+    """Put the order of `keys[:count]` in one of the first two rows of `orders`, and say which.
+
+    A merge sort: several times quicker than NumPy's sort, both to compile and on a few dozen keys.
+    """
+    for start in range(0, count, _RUN):  # Counting ranks is the quickest way to sort a short run.
+        run = keys[start : min(start + _RUN, count)]
+        for position in range(len(run)):
+            orders[0, start + position] = -1
+        for position in range(len(run)):
+            rank, key = start, run[position]
+            for other in range(len(run)):
+                rank += run[other] < key
+            while orders[0, rank] >= 0:  # an equal key
+                rank += 1
+            orders[0, rank] = start + position
+    source, width = 0, _RUN
+    while width < count:
+        for start in range(0, count, 2 * width):
+            middle, stop = min(start + width, count), min(start + 2 * width, count)
+            left, right = start, middle
+            for position in range(start, stop):
+                first, second = orders[source, left], orders[source, min(right, stop - 1)]
+                takes_right = (right < stop) & ((left >= middle) | (keys[second] < keys[first]))
+                orders[1 - source, position] = second if takes_right else first
+                right += takes_right
+                left += not takes_right
+        source, width = 1 - source, 2 * width
+    return source
+
+
+@kernel
+def _score_scale(detections: np.ndarray, scene: Any, settings: Any) -> float:
+    """How this detector's better scores compare with a strong detector's."""
+    if not settings.calibrate_scores:
+        return 1.0
+    sums = scene.score_sums
+    if len(detections):
+        sums[0] *= _SCORE_MEMORY
+        sums[1] *= _SCORE_MEMORY
+    for column in range(len(detections)):
+        score = min(detections[column].score, 1.0)
+        sums[0] += score**4
+        sums[1] += score**5
+    return min(max(sums[1] / (sums[0] + 1e-30) / _STRONG_LEVEL, _LOWEST_SCALE), 1.0)
+
+
+@kernel
+def set_confidence(detection: Any, scale: float, settings: Any) -> None:
+    detection.confidence = min(detection.score / scale, 1.0)
+    detection.noise = np.exp(
+        np.float32(2.0 * settings.score_noise * (_CLEAR_SCORE - detection.confidence))
+    )
+
+
+@kernel
+def _calibrate(detections: np.ndarray, scene: Any, settings: Any) -> None:
+    scale = _score_scale(detections, scene, settings)
+    for column in range(len(detections)):
+        set_confidence(detections[column], scale, settings)
+
+
+@allocating_kernel
 def gather_detections(
-    boxes: np.ndarray, scores: np.ndarray, labels: np.ndarray, min_score: float
-) -> np.ndarray:
-    """The usable detections, best first. Empty `labels` means class 0."""
-    detections = np.empty(len(boxes) + 1, DETECTION)
+    boxes: np.ndarray, scores: np.ndarray, labels: np.ndarray, scene: Any, settings: Any
+) -> tuple[np.ndarray, np.ndarray]:
+    """The usable detections from left to right, and their (4, N) edges. No labels means class 0."""
+    keys, orders = np.empty(len(boxes), np.float64), np.empty((3, len(boxes)), np.int64)
     count = 0
     for index in range(len(boxes)):
-        box = corners(boxes[index])
-        if min_score < scores[index] < np.inf and is_usable(box):
-            detection = detections[count]
-            detection.index, detection.score, detection.track = index, scores[index], -1
-            detection.label = labels[index] if len(labels) else 0
-            store_box(detection.box, box)
+        box = boxes[index, 0], boxes[index, 1], boxes[index, 2], boxes[index, 3]
+        if settings.min_score < scores[index] < np.inf and is_usable(box):
+            keys[count] = _sort_key(box, scores[index], labels[index] if len(labels) else 0)
+            orders[2, count] = index
             count += 1
-
-    # Shell sort: linear on the sorted output of NMS, and far quicker to compile than NumPy's.
-    gap = 1
-    while gap < count // 9:
-        gap = 3 * gap + 1
-    while gap > 0:
-        for start in range(gap, count):
-            detections[count] = detections[start]
-            position = start
-            while position >= gap and _precedes(detections[count], detections[position - gap]):
-                detections[position] = detections[position - gap]
-                position -= gap
-            detections[position] = detections[count]
-        gap //= 3
-    return detections[:count]
+    sorted_row = _sort(keys, orders, count)
+    detections, edges = np.empty(count, DETECTION), np.empty((4, count), np.float64)
+    for column in range(count):
+        detection, index = detections[column], orders[2, orders[sorted_row, column]]
+        detection.index, detection.score = index, scores[index]
+        detection.label = labels[index] if len(labels) else 0
+        detection.track, detection.crowding = -1, 0.0
+        for side in range(4):
+            detection.box[side] = edges[side, column] = boxes[index, side]
+    _calibrate(detections, scene, settings)
+    return detections, edges

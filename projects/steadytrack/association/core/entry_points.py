@@ -7,19 +7,54 @@ from typing import Any
 
 import numpy as np
 
-from .appearance import inverse_lengths, remember
+from .appearance import fill_scales, learn_likeness, recognise, remember
 from .assignment import best_assignment
 from .boxes import corners, iou, overlapping_pairs
-from .compilation import entry_point
-from .detections import gather_detections
-from .life_cycle import begin_frame, finish_frame, observe, start_track
+from .compilation import entry_point, kernel
+from .detections import gather_detections, set_confidence
+from .joint import match_jointly
+from .life_cycle import begin_frame, finish_frame, observe, restart_motion, start_track
 from .rounds import match_in_rounds
+
+
+@kernel
+def _absorb_matches(
+    tracks: np.ndarray, detections: np.ndarray, looks: Any, scene: Any, settings: Any
+) -> None:
+    """Update the matched tracks; let each good leftover detection resume a track or start one."""
+    gallery, embeddings, scales = looks
+    if len(embeddings):
+        learn_likeness(tracks, detections, looks, scene, settings)
+    old_tracks = tracks[: scene.count]
+    for column in range(len(detections)):
+        detection = detections[column]
+        row, index = detection.track, detection.index
+        has_looks = len(embeddings) > 0 and scales[index, 0] > 0.0
+        if row >= 0:
+            observe(tracks[row], detection, scene, settings)
+        elif detection.confidence <= max(settings.birth_score, settings.high_score) or (
+            detection.crowding > settings.birth_iou
+        ):
+            continue
+        elif has_looks and settings.recovery_age > 0.0:
+            row = recognise(old_tracks, detection, looks, scene, settings)
+            if row >= 0:
+                restart_motion(tracks[row], detection, scene, settings)
+        if row < 0:
+            row = scene.count
+            scene.count += 1
+            is_first = scene.frame == 1 and not settings.reconfirm
+            confirmed = is_first or detection.confidence > settings.instant_score
+            start_track(tracks[row], detection, confirmed, scene, settings)
+        if has_looks:
+            remember(tracks[row], gallery[row], embeddings[index], scales[index], settings)
 
 
 @entry_point
 def track_frame(
     tracks: np.ndarray,
     gallery: np.ndarray,
+    report: np.ndarray,
     scenes: np.ndarray,
     options: np.ndarray,
     boxes: np.ndarray,
@@ -28,28 +63,21 @@ def track_frame(
     embeddings: np.ndarray,
     camera_motion: np.ndarray,
     step: float,
-) -> Any:
-    """One update. The table must have a free row for each box. Returns rows used, and tracks."""
+) -> tuple[int, int]:
+    """One update. The table needs a free row for each box. Returns rows in use and rows shown."""
     scene, settings = scenes[0], options[0]
     begin_frame(tracks, scene, camera_motion, step, settings)
-    detections = gather_detections(boxes, scores, labels, settings.min_score)
-    scales = inverse_lengths(embeddings, detections, settings.high_score)
+    detections, box_edges = gather_detections(boxes, scores, labels, scene, settings)
+    scales = np.empty((embeddings.shape[0], embeddings.shape[1]), np.float64)
+    fill_scales(embeddings, detections, scales, settings.high_score)
     looks = gallery, embeddings, scales
-    match_in_rounds(tracks[: scene.count], detections, looks, scene, settings)
-    for column in range(len(detections)):
-        detection = detections[column]
-        row, index = detection.track, detection.index
-        if row >= 0:
-            observe(tracks[row], detection, scene, settings)
-        elif detection.score > max(settings.birth_score, settings.high_score):
-            row = scene.count
-            scene.count += 1
-            confirmed = scene.frame == 1 and not settings.reconfirm
-            start_track(tracks[row], detection, confirmed, scene, settings)
-        if row >= 0 and len(embeddings) and scales[index, 0] > 0.0:
-            remember(tracks[row], gallery[row], embeddings[index], scales[index], settings)
-    reported = finish_frame(tracks, gallery, scene, settings)
-    return scene.count, reported
+    if settings.joint_matching:
+        match_jointly(tracks[: scene.count], detections, box_edges, looks, scene, settings)
+    else:
+        match_in_rounds(tracks[: scene.count], detections, box_edges, looks, scene, settings)
+    _absorb_matches(tracks, detections, looks, scene, settings)
+    shown = finish_frame(tracks, gallery, report, scene, settings)
+    return scene.count, shown
 
 
 @entry_point
@@ -71,6 +99,7 @@ def absorb(
     scene, settings = scenes[0], options[0]
     for column in range(len(detections)):
         detection = detections[column]
+        set_confidence(detection, 1.0, settings)
         if detection.track >= 0:
             observe(tracks[detection.track], detection, scene, settings)
         else:
@@ -79,18 +108,24 @@ def absorb(
 
 
 @entry_point
-def finish(tracks: np.ndarray, gallery: np.ndarray, scenes: np.ndarray, options: np.ndarray) -> Any:
-    return finish_frame(tracks, gallery, scenes[0], options[0])
+def finish(
+    tracks: np.ndarray,
+    gallery: np.ndarray,
+    report: np.ndarray,
+    scenes: np.ndarray,
+    options: np.ndarray,
+) -> int:
+    return finish_frame(tracks, gallery, report, scenes[0], options[0])
 
 
 @entry_point
-def overlaps(first: np.ndarray, second: np.ndarray) -> Any:
-    """Sparse rows (starts, partners, IoU) of the overlapping pairs."""
-    starts, partners = overlapping_pairs(first, second)
+def overlaps(first: np.ndarray, second_edges: np.ndarray) -> Any:
+    """Sparse rows (starts, partners, IoU) of the overlapping pairs of (M, 4) and (4, N) boxes."""
+    starts, partners = overlapping_pairs(first, second_edges)
     values = np.zeros(starts[-1], np.float64)
     for row in range(len(first)):
         for edge in range(starts[row], starts[row + 1]):
-            values[edge] = iou(corners(first[row]), corners(second[partners[edge]]))
+            values[edge] = iou(corners(first[row]), corners(second_edges[:, partners[edge]]))
     return starts, partners[: starts[-1]], values
 
 

@@ -17,15 +17,7 @@ VALUE, VELOCITY, VARIANCE, COVARIANCE, VELOCITY_VARIANCE = range(5)
 BOX_MODELS = ("width_height", "area_aspect", "aspect_height")
 WIDTH_HEIGHT, AREA_ASPECT, ASPECT_HEIGHT = range(3)
 
-# SORT's variances for each coordinate, in the order that `_noise` returns them.
-_SORT_NOISE = np.array(
-    [
-        [1.0, 1.0, 1e-2, 10.0, 1e4],
-        [1.0, 1.0, 1e-2, 10.0, 1e4],
-        [10.0, 1.0, 1e-4, 10.0, 1e4],
-        [10.0, 1.0, 0.0, 10.0, 0.0],
-    ]
-)
+_MOST_SHRINKAGE = 0.999  # A size that one step would wipe out stops shrinking instead.
 
 
 @kernel
@@ -52,55 +44,65 @@ def estimated_box(state: np.ndarray, settings: Any) -> Box:
 
 
 @kernel
-def _noise(width: float, height: float, axis: int, settings: Any) -> Any:
-    """Variances: of a measurement; of value and velocity, first per frame and then at birth."""
+def _noise_units(third: float, fourth: float, settings: Any) -> Box:
+    """What the noise settings of each coordinate are multiples of, given the two size values."""
     if settings.box_model == AREA_ASPECT:
-        row = _SORT_NOISE[axis]
-        return row[0], row[1], row[2], row[3], row[4]
-    if settings.box_model == ASPECT_HEIGHT and axis == 2:
-        return 1e-2, 1e-4, 1e-10, 1e-4, 1e-10
-    size = width if settings.box_model == WIDTH_HEIGHT and axis % 2 == 0 else height
-    value, velocity = (size / 20.0) ** 2, (size / 160.0) ** 2
-    return value, value, velocity, 4.0 * value, 100.0 * velocity
+        return 1.0, 1.0, 1.0, 1.0
+    if settings.box_model == ASPECT_HEIGHT:
+        return fourth, fourth, 1.0, fourth
+    return third, fourth, third, fourth
 
 
 @kernel
-def initiate(state: np.ndarray, box: Box, settings: Any) -> None:
+def measurement_variance(third: float, fourth: float, settings: Any) -> Box:
+    units, noise = _noise_units(third, fourth, settings), settings.measurement_noise
+    return (
+        (noise[0] * units[0]) ** 2,
+        (noise[1] * units[1]) ** 2,
+        (noise[2] * units[2]) ** 2,
+        (noise[3] * units[3]) ** 2,
+    )
+
+
+@kernel
+def initiate(state: np.ndarray, box: Box, noise_factor: float, settings: Any) -> None:
     measured = _measure(box, settings.box_model)
+    units = _noise_units(measured[2], measured[3], settings)
     for axis in range(4):
-        noise = _noise(measured[2], measured[3], axis, settings)
-        state[axis, VALUE], state[axis, VELOCITY] = measured[axis], 0.0
-        state[axis, VARIANCE], state[axis, VELOCITY_VARIANCE] = noise[3], noise[4]
-        state[axis, COVARIANCE] = 0.0
+        state[axis, VALUE], state[axis, VELOCITY], state[axis, COVARIANCE] = measured[axis], 0, 0
+        state[axis, VARIANCE] = (settings.initial_noise[axis] * units[axis]) ** 2 * noise_factor
+        state[axis, VELOCITY_VARIANCE] = (settings.initial_speed[axis] * units[axis]) ** 2
 
 
 @kernel
 def predict(state: np.ndarray, step: float, is_lost: bool, settings: Any) -> None:
-    """Move `step` frames ahead. A whole number of frames equals that many single steps."""
-    if is_lost and settings.box_model != AREA_ASPECT:
+    """Move `step` frames ahead. Undamped, a whole number of frames equals that many steps."""
+    if is_lost and settings.box_model == ASPECT_HEIGHT:  # ByteTrack's rule
         state[3, VELOCITY] = 0.0
-        if settings.box_model == WIDTH_HEIGHT:
-            state[2, VELOCITY] = 0.0
-    width, height = state[2, VALUE], state[3, VALUE]
+    units = _noise_units(state[2, VALUE], state[3, VALUE], settings)
     carried = 0.5 * step * max(step - 1.0, 0.0)
     for axis in range(4):
-        noise = _noise(width, height, axis, settings)
-        if axis >= 2 and state[axis, VALUE] + step * state[axis, VELOCITY] <= 0.0:
+        drift = (settings.position_noise[axis] * units[axis]) ** 2
+        jolt = (settings.velocity_noise[axis] * units[axis]) ** 2
+        kept = 1.0 / (1.0 + step * settings.damping[axis])  # share of the velocity
+        reach = step * kept
+        if axis >= 2 and reach * state[axis, VELOCITY] <= -_MOST_SHRINKAGE * state[axis, VALUE]:
             state[axis, VELOCITY] = 0.0
-        state[axis, VALUE] += step * state[axis, VELOCITY]
-        spread = step * state[axis, VELOCITY_VARIANCE]
-        state[axis, VARIANCE] += step * (2.0 * state[axis, COVARIANCE] + spread + noise[1])
-        state[axis, VARIANCE] += noise[2] * carried * (2.0 * step - 1.0) / 3.0
-        state[axis, COVARIANCE] += spread + noise[2] * carried
-        state[axis, VELOCITY_VARIANCE] += noise[2] * step
+        state[axis, VALUE] += reach * state[axis, VELOCITY]
+        state[axis, VELOCITY] *= kept
+        spread = reach * state[axis, VELOCITY_VARIANCE]
+        state[axis, VARIANCE] += reach * (2.0 * state[axis, COVARIANCE] + spread) + step * drift
+        state[axis, VARIANCE] += jolt * carried * (2.0 * step - 1.0) / 3.0
+        state[axis, COVARIANCE] = kept * (state[axis, COVARIANCE] + spread) + jolt * carried
+        state[axis, VELOCITY_VARIANCE] = kept * kept * state[axis, VELOCITY_VARIANCE] + jolt * step
 
 
 @kernel
-def correct(state: np.ndarray, box: Box, settings: Any) -> None:
+def correct(state: np.ndarray, box: Box, noise_factor: float, settings: Any) -> None:
     measured = _measure(box, settings.box_model)
-    width, height = state[2, VALUE], state[3, VALUE]
+    noise = measurement_variance(state[2, VALUE], state[3, VALUE], settings)
     for axis in range(4):
-        inverse = 1.0 / (state[axis, VARIANCE] + _noise(width, height, axis, settings)[0])
+        inverse = 1.0 / (state[axis, VARIANCE] + noise[axis] * noise_factor + 1e-30)
         gain, velocity_gain = state[axis, VARIANCE] * inverse, state[axis, COVARIANCE] * inverse
         error = measured[axis] - state[axis, VALUE]
         state[axis, VALUE] += gain * error

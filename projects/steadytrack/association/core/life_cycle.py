@@ -5,10 +5,12 @@ from typing import Any
 import numpy as np
 
 from . import kalman
-from .boxes import Box, area, centre, corners, iou, overlapping_pairs, store_box
-from .compilation import kernel
+from .boxes import Box, area, blend, centre, corners, iou, overlapping_pairs, store_box
+from .compilation import allocating_kernel, kernel
 from .records import HISTORY
 
+_CONFIDENCE_RATE = 0.35
+_MIN_COVER = 0.5  # share of a box that must be hidden for a miss to count as an occlusion
 _ROUNDING = 1e-3  # of a frame: timestamps are rarely exact
 
 
@@ -23,7 +25,7 @@ def _warp_track(track: Any, motion: Any, zoom: float, settings: Any) -> None:
     half_width, half_height = 0.5 * zoom * (box[2] - box[0]), 0.5 * zoom * (box[3] - box[1])
     store_box(track.last_box, (x - half_width, y - half_height, x + half_width, y + half_height))
     history = track.history
-    for slot in range(HISTORY):
+    for slot in range(HISTORY if settings.direction_weight > 0.0 else 0):
         x, y = kalman.warp_point(history[slot, 0], history[slot, 1], motion)
         history[slot, 0], history[slot, 1] = x, y
 
@@ -31,8 +33,7 @@ def _warp_track(track: Any, motion: Any, zoom: float, settings: Any) -> None:
 @kernel
 def is_expired(track: Any, time: float, max_age: float) -> bool:
     """Whether a track has been unseen for too long to be matched at `time`."""
-    missed_time = time - track.last_seen - 1.0
-    return track.misses > 0 and missed_time > max_age + _ROUNDING
+    return time - track.last_seen - 1.0 > max_age + _ROUNDING
 
 
 @kernel
@@ -53,7 +54,7 @@ def begin_frame(
         track = tracks[row]
         kalman.predict(track.filter, step, track.misses > 0, settings)
         store_box(track.box, kalman.estimated_box(track.filter, settings))
-        track.detection = -1
+        track.detection, track.cover = -1, 0.0
 
 
 @kernel
@@ -72,35 +73,43 @@ def direction_to(track: Any, box: Box, frame: int) -> tuple[float, float]:
 @kernel
 def _note_observation(track: Any, detection: Any, scene: Any, settings: Any) -> None:
     box = corners(detection.box)
-    history = track.history
-    for slot in range(HISTORY - 1, 0, -1):
-        for column in range(3):
-            history[slot, column] = history[slot - 1, column]
-    history[0, 0], history[0, 1] = centre(box)
-    history[0, 2] = scene.frame
+    if settings.direction_weight > 0.0:
+        history = track.history
+        for slot in range(HISTORY - 1, 0, -1):
+            for column in range(3):
+                history[slot, column] = history[slot - 1, column]
+        history[0, 0], history[0, 1] = centre(box)
+        history[0, 2] = scene.frame
     store_box(track.last_box, box)
     store_box(track.box, kalman.estimated_box(track.filter, settings))
     if settings.reupdate:
         kalman.copy_filter(track.saved_filter, track.filter)
     track.detection, track.score, track.last_seen = detection.index, detection.score, scene.time
-    track.hits += 1
+    track.confidence += _CONFIDENCE_RATE * (detection.confidence - track.confidence)
     track.streak += 1
     track.misses = 0
     track.confirmed |= track.streak >= settings.min_hits
 
 
 @kernel
-def start_track(track: Any, detection: Any, confirmed: bool, scene: Any, settings: Any) -> None:
-    """Fill the unused row `track`."""
-    track.id = track.hits = track.streak = 0
-    track.label, track.born = detection.label, scene.time
-    track.confirmed, track.has_appearance = confirmed, False
+def restart_motion(track: Any, detection: Any, scene: Any, settings: Any) -> None:
+    """Observe a detection that owes nothing to where the track was."""
+    track.confidence = detection.confidence
     track.direction[0] = track.direction[1] = 0.0
     for slot in range(HISTORY):
         track.history[slot, 0] = track.history[slot, 1] = 0.0
         track.history[slot, 2] = -HISTORY
-    kalman.initiate(track.filter, corners(detection.box), settings)
+    kalman.initiate(track.filter, corners(detection.box), detection.noise, settings)
     _note_observation(track, detection, scene, settings)
+
+
+@kernel
+def start_track(track: Any, detection: Any, confirmed: bool, scene: Any, settings: Any) -> None:
+    """Fill the unused row `track`."""
+    track.id = track.streak = 0
+    track.label, track.born = detection.label, scene.time
+    track.confirmed, track.has_appearance = confirmed, False
+    restart_motion(track, detection, scene, settings)
 
 
 @kernel
@@ -111,14 +120,7 @@ def _replay_gap(track: Any, box: Box, time: float, settings: Any) -> None:
     for step in range(1, steps + 1):
         kalman.predict(track.filter, (time - track.last_seen) / steps, step < 0, settings)
         if step < steps:
-            share = step / steps
-            between = (
-                last[0] + share * (box[0] - last[0]),
-                last[1] + share * (box[1] - last[1]),
-                last[2] + share * (box[2] - last[2]),
-                last[3] + share * (box[3] - last[3]),
-            )
-            kalman.correct(track.filter, between, settings)
+            kalman.correct(track.filter, blend(last, box, step / steps), 1.0, settings)
 
 
 @kernel
@@ -126,19 +128,21 @@ def observe(track: Any, detection: Any, scene: Any, settings: Any) -> None:
     box = corners(detection.box)
     if settings.reupdate and track.misses > 0:
         _replay_gap(track, box, scene.time, settings)
-    kalman.correct(track.filter, box, settings)
+    kalman.correct(track.filter, box, detection.noise, settings)
     if settings.direction_weight > 0.0:
         track.direction[0], track.direction[1] = direction_to(track, box, scene.frame)
     _note_observation(track, detection, scene, settings)
 
 
-@kernel
+@allocating_kernel
 def _mark_duplicates(tracks: np.ndarray, count: int, min_iou: float, doomed: np.ndarray) -> None:
     """Where a seen and a lost track coincide, doom the one with the shorter history."""
     boxes = np.empty((count, 4), np.float64)
+    edges = np.empty((4, count), np.float64)
     for row in range(count):
-        store_box(boxes[row], corners(tracks[row].box))
-    starts, partners = overlapping_pairs(boxes, boxes)
+        for side in range(4):
+            boxes[row, side] = edges[side, row] = tracks[row].box[side]
+    starts, partners = overlapping_pairs(boxes, edges)
     for row in range(count):
         lost = tracks[row]
         if lost.detection >= 0 or doomed[row]:
@@ -152,9 +156,8 @@ def _mark_duplicates(tracks: np.ndarray, count: int, min_iou: float, doomed: np.
 
 
 @kernel
-def _remove_dead(tracks: np.ndarray, gallery: np.ndarray, scene: Any, settings: Any) -> None:
-    doomed = np.zeros(scene.count, np.int64)
-    for row in range(scene.count):
+def _age(tracks: np.ndarray, doomed: np.ndarray, time: float, settings: Any) -> None:
+    for row in range(len(doomed)):
         track = tracks[row]
         if track.detection >= 0:
             continue
@@ -163,15 +166,18 @@ def _remove_dead(tracks: np.ndarray, gallery: np.ndarray, scene: Any, settings: 
         max_age = settings.max_age
         if track.has_appearance and track.id > 0:
             max_age = max(max_age, settings.recovery_age)
-        doomed[row] = is_expired(track, scene.time + 1.0, max_age) or (
+        doomed[row] = is_expired(track, time, max_age) or (
             track.id == 0 and not track.confirmed and track.misses > settings.tentative_misses
         )
         if settings.reconfirm:
             track.confirmed = False
-    if settings.duplicate_iou < 1.0:
-        _mark_duplicates(tracks, scene.count, settings.duplicate_iou, doomed)
+
+
+@kernel
+def _remove(tracks: np.ndarray, gallery: np.ndarray, doomed: np.ndarray) -> int:
+    """Close up the table, keeping its order. Returns the number of rows left."""
     kept = 0
-    for row in range(scene.count):
+    for row in range(len(doomed)):
         if doomed[row]:
             continue
         if kept < row:
@@ -181,35 +187,60 @@ def _remove_dead(tracks: np.ndarray, gallery: np.ndarray, scene: Any, settings: 
                 for index in range(len(source)):
                     target[index] = source[index]
         kept += 1
-    scene.count = kept
+    return kept
 
 
 @kernel
-def finish_frame(tracks: np.ndarray, gallery: np.ndarray, scene: Any, settings: Any) -> Any:
-    """Age and remove tracks. Returns ids, boxes, scores, labels and detection indices."""
-    _remove_dead(tracks, gallery, scene, settings)
-    ids = np.empty(scene.count, np.int64)
-    labels = np.empty(scene.count, np.int64)
-    indices = np.empty(scene.count, np.int64)
-    boxes = np.empty((scene.count, 4), np.float64)
-    scores = np.zeros(scene.count, np.float64)
+def _is_shown(track: Any, scene: Any, settings: Any) -> bool:
+    if track.detection >= 0:
+        return track.confirmed or scene.frame <= settings.warmup_frames
+    unseen = scene.time - track.last_seen - _ROUNDING
+    spread = np.sqrt(track.filter[0, kalman.VARIANCE]) / (track.box[2] - track.box[0])
+    is_hidden = track.cover > _MIN_COVER and spread < settings.occluded_spread
+    limit = max(settings.coast, settings.occluded_coast if is_hidden else 0.0)
+    return track.id > 0 and max(unseen, _ROUNDING) < min(limit, settings.max_age)
+
+
+@kernel
+def _shown_box(track: Any, settings: Any) -> Box:
+    estimate, seen = corners(track.box), corners(track.last_box)
+    if track.detection < 0:
+        return estimate
+    if not settings.smooth_boxes:
+        return seen
+    return blend(estimate, seen, settings.detection_share * track.confidence)
+
+
+@kernel
+def _report(tracks: np.ndarray, report: np.ndarray, scene: Any, settings: Any) -> int:
     shown = 0
     for row in range(scene.count):
         track = tracks[row]
-        if track.detection >= 0:
-            is_shown = track.confirmed or scene.frame <= settings.warmup_frames
-        else:
-            is_shown = track.id > 0 and scene.time - track.last_seen <= settings.coast + _ROUNDING
-        is_estimate = settings.smooth_boxes or track.detection < 0
-        box = corners(track.box) if is_estimate else corners(track.last_box)
+        if not _is_shown(track, scene, settings):
+            continue
+        box = _shown_box(track, settings)
         is_too_wide = 0.0 < settings.max_aspect < (box[2] - box[0]) / (box[3] - box[1])
-        if not is_shown or is_too_wide or area(box) <= settings.min_area:
+        if is_too_wide or area(box) <= settings.min_area:
             continue
         if track.id == 0:
             scene.last_id += 1
             track.id = scene.last_id
-        ids[shown], labels[shown], indices[shown] = track.id, track.label, track.detection
-        scores[shown] = track.score
-        store_box(boxes[shown], box)
+        entry = report[shown]
+        entry.id, entry.label, entry.detection = track.id, track.label, track.detection
+        entry.score = track.score
+        store_box(entry.box, box)
         shown += 1
-    return ids[:shown], boxes[:shown], scores[:shown], labels[:shown], indices[:shown]
+    return shown
+
+
+@allocating_kernel
+def finish_frame(
+    tracks: np.ndarray, gallery: np.ndarray, report: np.ndarray, scene: Any, settings: Any
+) -> int:
+    """Age and remove tracks, and fill `report`. Returns how many rows it filled."""
+    doomed = np.zeros(scene.count, np.int64)
+    _age(tracks, doomed, scene.time, settings)
+    if settings.duplicate_iou < 1.0:
+        _mark_duplicates(tracks, scene.count, settings.duplicate_iou, doomed)
+    scene.count = _remove(tracks, gallery, doomed)
+    return _report(tracks, report, scene, settings)

@@ -9,12 +9,13 @@ TRACK = np.dtype(
         ("id", "i8"),  # 0 until first reported
         ("label", "i8"),
         ("detection", "i8"),  # this frame's index in the caller's arrays, or -1
-        ("hits", "i8"),
         ("streak", "i8"),  # consecutive hits
         ("misses", "i8"),  # frames missed since the last hit, this one excluded
         ("confirmed", "?"),
         ("has_appearance", "?"),
         ("score", "f8"),  # of the last observation
+        ("confidence", "f8"),  # running mean of its detections' confidence
+        ("cover", "f8"),  # if unseen in this frame: the share of its box behind a tracked object
         ("born", "f8"),
         ("last_seen", "f8"),
         ("box", "f8", (4,)),  # the filter's estimate, x1 y1 x2 y2
@@ -33,8 +34,17 @@ DETECTION = np.dtype(
         ("label", "i8"),
         ("track", "i8"),  # row in the track table, or -1
         ("score", "f8"),
+        ("confidence", "f8"),  # the score on the scale of a strong detector
+        ("noise", "f8"),  # factor on the measurement variance
+        ("crowding", "f8"),  # if unmatched: its largest IoU with a matched detection
         ("box", "f8", (4,)),
     ],
+    align=True,
+)
+
+# A row of `Tracks`.
+REPORT = np.dtype(
+    [("id", "i8"), ("box", "f8", (4,)), ("score", "f8"), ("label", "i8"), ("detection", "i8")],
     align=True,
 )
 
@@ -44,6 +54,9 @@ SCENE = np.dtype(
         ("last_id", "i8"),
         ("frame", "i8"),  # 1 in the first update
         ("time", "f8"),
+        ("score_sums", "f8", (2,)),  # fading sums of score^4 and score^5
+        # Fading count, sum and sum of squares of similarities: of one object, of two.
+        ("likeness", "f8", (2, 3)),
     ],
     align=True,
 )

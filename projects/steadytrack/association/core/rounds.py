@@ -7,7 +7,7 @@ import numpy as np
 from .appearance import distinctness, similarity
 from .assignment import best_assignment
 from .boxes import corners, iou, overlapping_pairs, store_box
-from .compilation import kernel
+from .compilation import allocating_kernel, kernel
 from .life_cycle import direction_to, is_expired
 
 MAIN, LOW_SCORE, TENTATIVE, LAST_SEEN = range(4)
@@ -34,7 +34,7 @@ def _takes_part(track: Any, stage: int, time: float, settings: Any) -> bool:
     return stage == LAST_SEEN or not track.confirmed
 
 
-@kernel
+@allocating_kernel
 def _add_cues(
     tracks: np.ndarray, detections: np.ndarray, graph: Any, looks: Any, frame: int, settings: Any
 ) -> None:
@@ -64,11 +64,11 @@ def _add_cues(
                 gains[edge] += (settings.appearance_weight + 0.5 * boost) * alike
 
 
-@kernel
+@allocating_kernel
 def _match_stage(
     tracks: np.ndarray,
     detections: np.ndarray,
-    boxes: np.ndarray,
+    box_edges: np.ndarray,
     looks: Any,
     stage: int,
     scene: Any,
@@ -81,7 +81,7 @@ def _match_stage(
         box = corners(track.last_box) if stage == LAST_SEEN else corners(track.box)
         takes_part = _takes_part(track, stage, scene.time, settings)
         store_box(queries[row], box if takes_part else _NOWHERE)
-    starts, partners = overlapping_pairs(queries, boxes)
+    starts, partners = overlapping_pairs(queries, box_edges)
 
     overlaps = np.zeros(starts[-1], np.float64)
     claims = np.zeros(len(detections), np.int64)
@@ -114,14 +114,16 @@ def _match_stage(
             detection.track, tracks[row].detection = row, detection.index
 
 
-@kernel
+@allocating_kernel
 def match_in_rounds(
-    tracks: np.ndarray, detections: np.ndarray, looks: Any, scene: Any, settings: Any
+    tracks: np.ndarray,
+    detections: np.ndarray,
+    box_edges: np.ndarray,
+    looks: Any,
+    scene: Any,
+    settings: Any,
 ) -> None:
     """Pair tracks with detections, setting `track.detection` and `detection.track`."""
-    boxes = np.empty((len(detections), 4), np.float64)
-    for column in range(len(detections)):
-        store_box(boxes[column], corners(detections[column].box))
     for stage in range(4):
         if _min_iou(stage, settings) < 1.0:
-            _match_stage(tracks, detections, boxes, looks, stage, scene, settings)
+            _match_stage(tracks, detections, box_edges, looks, stage, scene, settings)
