@@ -11,3 +11,40 @@ def reference_data():
     if not folder:
         pytest.skip("STEADYTRACK_DATA is not set")
     return Path(folder)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """No test reads or writes the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("STEADYTRACK_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def generated_data(tmp_path_factory):
+    """A few generated frames in every place where the shipped configs look for data."""
+    from support.generated import write_data_root
+
+    return write_data_root(tmp_path_factory.mktemp("generated"))
+
+
+@pytest.fixture(scope="session")
+def blob_checkpoint(tmp_path_factory):
+    """A tiny CRTrack that really finds the figures of `support.blobs`."""
+    from support.blobs import train_blob_model
+
+    return train_blob_model(tmp_path_factory.mktemp("blobs"))
+
+
+def pytest_configure(config):
+    # Tests run two at a time and on tiny inputs, where more threads only fight for the cores.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu"):
+        import torch
+
+        if not torch.cuda.is_available():
+            pytest.skip("no CUDA device")

@@ -1,4 +1,9 @@
 # Trains CRTrack's embedder; the config that inherits this names the identities.
+_base_ = "./runtime.py"
+
+default_hooks = dict(checkpoint=dict(by_epoch=False, interval=400))
+log_processor = dict(by_epoch=False)
+
 train_dataloader = dict(
     batch_size=24,
     num_workers=0,

@@ -10,7 +10,7 @@ default_hooks = dict(
     # MMEngine deletes the oldest checkpoint before it writes the next, so keep at least two.
     checkpoint=dict(type="CheckpointHook", interval=1, max_keep_ckpts=2),
     sampler_seed=dict(type="DistSamplerSeedHook"),
-    visualization=dict(type="DetVisualizationHook"),
+    visualization=dict(type="PredictionVisualizationHook"),
 )
 env_cfg = dict(
     cudnn_benchmark=False,

@@ -1,6 +1,5 @@
 # The whole tracker. Training it adds the embedder to phase two's detector.
 _base_ = [
-    "../_base_/runtime.py",
     "../_base_/yolox_nano.py",
     "../_base_/night_tracking.py",
     "../_base_/embedder_schedule.py",
@@ -22,9 +21,3 @@ identities = dict(
     split="fit",
 )
 train_dataloader = dict(dataset=dict(sources=[identities]))
-default_hooks = dict(
-    checkpoint=dict(by_epoch=False, interval=400),
-    visualization=dict(type="TrackVisualizationHook"),
-)
-log_processor = dict(by_epoch=False)
-visualizer = dict(type="TrackLocalVisualizer")

@@ -32,7 +32,8 @@ class StripeEmbedder(BaseModule):
             channels = width
         layers.append(ConvModule(channels, channels, 3, padding=1, norm_cfg=norm))
         self.body = nn.Sequential(*layers)
-        self.projection = nn.Linear(channels, features, bias=False)
+        # MMDetection's DeepSORT reads `head.out_channels`.
+        self.head = nn.Conv2d(channels, features, 1, bias=False)
         # Centring makes strangers' cosines scatter about 0, which the split threshold relies on.
         self.centring = nn.BatchNorm1d(features, affine=False)
 
@@ -42,8 +43,8 @@ class StripeEmbedder(BaseModule):
         stripes = torch.stack(crops.chunk(count, dim=2), dim=1).flatten(0, 1)
         # Brightness is kept in part: in the dark it tells light clothes from dark ones.
         level = stripes.mean(dim=(1, 2, 3), keepdim=True).abs() + 4
-        pooled = self.body(stripes / (8 * level.sqrt())).mean(dim=(2, 3))
-        features = self.centring(self.projection(pooled))
+        pooled = self.body(stripes / (8 * level.sqrt())).mean(dim=(2, 3), keepdim=True)
+        features = self.centring(self.head(pooled).flatten(1))
         return normalize(features, dim=1).reshape(-1, count * features.shape[1])
 
 

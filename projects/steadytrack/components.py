@@ -1,5 +1,6 @@
 """Importing this module registers the shared parts in MMDetection's registries."""
 
+from steadytrack.compat import upstream_warnings
 from steadytrack.data.datasets import (
     crowdhuman,
     low_light,
@@ -9,7 +10,7 @@ from steadytrack.data.datasets import (
     unlabelled,
     video_sampler,
 )
-from steadytrack.engine import final_epochs_hook, loops, mixed_precision, runner
+from steadytrack.engine import final_epochs_hook, loops, mixed_precision, runner, visualization_hook
 from steadytrack.evaluation import metrics
 from steadytrack.models import detect_and_track, tracker, yolox_head
 
@@ -27,6 +28,8 @@ __all__ = [
     "tracker",
     "transforms",
     "unlabelled",
+    "upstream_warnings",
     "video_sampler",
+    "visualization_hook",
     "yolox_head",
 ]

@@ -1,6 +1,7 @@
 """The progress bar of every command."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 from rich.console import Console
@@ -9,12 +10,24 @@ from rich.progress import MofNCompleteColumn, Progress, TextColumn
 Item = TypeVar("Item")
 
 
-def with_progress(items: Iterable[Item], label: str, total: int | None) -> Iterator[Item]:
-    """Yield `items` under a bar on standard error."""
+@contextmanager
+def progress_bar(label: str, total: int | None) -> Iterator[Callable[[], None]]:
+    """Show a bar on standard error, and yield the function that moves it on by one."""
     _, *columns = Progress.get_default_columns()
     name = TextColumn("{task.description}", markup=False)
-    with Progress(name, *columns, MofNCompleteColumn(), console=Console(stderr=True)) as progress:
-        task = progress.add_task(label, total=total)
+    bar = Progress(
+        *(name, *columns, MofNCompleteColumn()),
+        console=Console(stderr=True),
+        refresh_per_second=4,
+        redirect_stdout=False,
+    )
+    with bar:
+        task = bar.add_task(label, total=total)
+        yield lambda: bar.advance(task)
+
+
+def with_progress(items: Iterable[Item], label: str, total: int | None) -> Iterator[Item]:
+    with progress_bar(label, total) as advance:
         for item in items:
             yield item
-            progress.advance(task)
+            advance()

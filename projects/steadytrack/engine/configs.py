@@ -13,8 +13,8 @@ def read_config(name: str | Path) -> Config:
     path = find_config(name)
     try:
         config = Config.fromfile(path)
-    except (SyntaxError, NameError, KeyError, OSError, UnicodeDecodeError) as error:
-        raise InputError(f"{path}: not a usable config ({error})") from None
+    except (SyntaxError, NameError, KeyError, OSError, ImportError, UnicodeDecodeError) as error:
+        raise InputError(f"{path}: not a usable config ({error.__cause__ or error})") from None
     if "model" not in config:
         raise InputError(f"{path}: this config has no model")
     return config

@@ -118,6 +118,8 @@ class TrackingMetric(_GatheringMetric):
         if not labels:
             return {}
         class_names = (self.dataset_meta or {}).get("classes", ("person",))
+        if "person_on_vehicle" in class_names:  # MMDetection lists MOTChallenge's distractors too.
+            class_names = ("person",)
         summary = score_sequences(labels, tracks, dict(enumerate(class_names, start=1)))
         print_log(f"{'Offline' if group else 'Online'} scores\n{summary.as_text()}", "current")
         return {f"{group}{name}": value for name, value in summary.combined.items()}

@@ -26,10 +26,9 @@ class Summary:
     classes: dict[str, dict[str, float]]
 
     def as_text(self) -> str:
-        classes = self.classes if len(self.classes) > 1 else {}
-        return format_scores(
-            [*self.sequences.items(), *classes.items(), ("combined", self.combined)]
-        )
+        parts = [part for part in (self.sequences, self.classes) if len(part) > 1]
+        rows = [row for part in parts for row in part.items()]
+        return format_scores([*rows, ("combined", self.combined)])
 
 
 def score_sequences(

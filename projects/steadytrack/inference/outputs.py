@@ -1,4 +1,4 @@
-"""The files that `track` writes. Each grows frame by frame, so an interrupted run keeps its work."""
+"""The files that `track` writes, frame by frame, so that an interrupted run keeps its work."""
 
 import csv
 import json

@@ -133,7 +133,7 @@ class Stream:
         return TrackedFrame(frame, self._wanted(detections), tracks, result.camera_motion)
 
     def update_all(self, frames: Iterable[Frame]) -> Iterator[TrackedFrame]:
-        """Like `update_frame` on each, with reading and detection running ahead on other threads."""
+        """Like `update_frame` on each, with reading and detection ahead on other threads."""
         model = self._model
         if not isinstance(model, Networks):
             yield from map(self.update_frame, read_ahead(frames, 4))

@@ -10,7 +10,7 @@ from mmdet.registry import TRANSFORMS
 from mmdet.structures import DetDataSample, TrackDataSample
 from mmdet.structures.bbox import HorizontalBoxes, autocast_box_type
 
-from steadytrack.data.images import read_resized
+from steadytrack.data.images import read_resized, resize
 
 PAD_VALUE = 114
 _FRAME_KEYS = (
@@ -109,6 +109,34 @@ class RandomWindow(BaseTransform):
         for key in ("gt_bboxes_labels", "gt_ignore_flags", "gt_instances_ids"):
             if key in results:
                 results[key] = results[key][kept]
+
+
+@TRANSFORMS.register_module()
+class FitToCanvas(BaseTransform):
+    """Resizes an image to fit (width, height) `size`, and pads it to exactly that.
+
+    MMDetection's `Resize` lets a portrait image stand taller than `size`, which would change the
+    shape of the whole batch. Boxes stay unclipped.
+    """
+
+    def __init__(self, size: tuple[int, int]) -> None:
+        self.size = size
+
+    @autocast_box_type()
+    def transform(self, results: dict) -> dict:
+        height, width = results["img"].shape[:2]
+        factor = min(self.size[0] / width, self.size[1] / height)
+        fitted = max(round(width * factor), 1), max(round(height * factor), 1)
+        below, right = self.size[1] - fitted[1], self.size[0] - fitted[0]
+        results["img"] = cv2.copyMakeBorder(
+            resize(results["img"], fitted),
+            *(0, below, 0, right),
+            cv2.BORDER_CONSTANT,
+            value=(PAD_VALUE,) * 3,
+        )
+        results["img_shape"] = self.size[1], self.size[0]
+        results["gt_bboxes"].rescale_((fitted[0] / width, fitted[1] / height))
+        return results
 
 
 @TRANSFORMS.register_module()

@@ -1,0 +1,1 @@
+"""A small run of the whole product that needs no download."""

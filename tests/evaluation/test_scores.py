@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+import trackeval
+from pycocotools.coco import COCO
+from pycocotools.cocoeval import COCOeval
+
+from steadytrack.data.box_table import BoxTable
+from steadytrack.data.mot_files import read_labels, read_results, write_table
+from steadytrack.evaluation.detection import detection_scores
+from steadytrack.evaluation.summary import score_sequences
+
+FRAMES = 40
+
+
+def crowded_scene(rng):
+    """Overlapping walkers, some of them distractors, and a tracker that errs in every way."""
+    frames, ids = (grid.ravel() for grid in np.mgrid[1 : FRAMES + 1, 1:13])
+    corners = rng.uniform(0, 120, (13, 2))[ids] + frames[:, None] * rng.normal(size=(13, 2))[ids]
+    boxes = np.hstack([corners, corners + rng.uniform(20, 130, (13, 2))[ids]])
+    classes = rng.choice([1, 1, 1, 7, 3], 13)[ids]
+    labels = BoxTable.of(frames, ids, boxes, classes == 1, classes)
+    swapped = np.where(frames > rng.integers(FRAMES, size=13)[ids], ids + 20, ids)
+    jittered = boxes + rng.normal(0, 4, boxes.shape).clip(-9, 9)
+    results = BoxTable.of(frames, swapped, jittered, rng.uniform(size=len(ids)))
+    kept = (rng.uniform(size=len(ids)) < 0.8) & (frames != 17)
+    return labels[rng.uniform(size=len(ids)) < 0.95], results[kept]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_tracking_scores_are_trackevals(tmp_path, seed):
+    rng, labels, results = np.random.default_rng(seed), {}, {}
+    for name in ("a", "b"):
+        paths = tmp_path / name / "gt" / "gt.txt", tmp_path / "ours" / "data" / f"{name}.txt"
+        for path, table in zip(paths, crowded_scene(rng), strict=True):
+            write_table(path, table)
+        labels[name], results[name] = read_labels(paths[0]), read_results(paths[1])
+    where = dict(GT_FOLDER=tmp_path, TRACKERS_FOLDER=tmp_path, TRACKERS_TO_EVAL=["ours"])
+    dataset = trackeval.datasets.MotChallenge2DBox(
+        dict(where, SKIP_SPLIT_FOL=True, SEQ_INFO=dict(a=FRAMES, b=FRAMES))
+    )
+    prepared = {
+        name: dataset.get_preprocessed_seq_data(
+            dataset.get_raw_seq_data("ours", name), "pedestrian"
+        )
+        for name in labels
+    }
+    theirs = {}
+    for metric in (
+        trackeval.metrics.HOTA(),
+        trackeval.metrics.CLEAR(),
+        trackeval.metrics.Identity(),
+    ):
+        theirs |= metric.combine_sequences(
+            {n: metric.eval_sequence(d) for n, d in prepared.items()}
+        )
+
+    ours = score_sequences(labels, results).combined
+    for name in ("HOTA", "DetA", "AssA", "LocA", "MOTA", "IDF1"):
+        assert ours[name] == pytest.approx(100 * np.mean(theirs[name]), abs=1e-6)
+    assert ours["IDSW"] == theirs["IDSW"] > 0
+
+
+def test_detection_scores_are_pycocotools():
+    labels, found = crowded_scene(np.random.default_rng(0))
+    labels = BoxTable.of(labels.frames, -1, labels.boxes, labels.scores)
+
+    def rows(table):
+        for frame, (x1, y1, x2, y2), score in zip(
+            table.frames, table.boxes, table.scores, strict=True
+        ):
+            box = dict(bbox=[x1, y1, x2 - x1, y2 - y1], area=(x2 - x1) * (y2 - y1))
+            yield dict(box, image_id=int(frame), category_id=1, score=score, iscrowd=int(not score))
+
+    truth = COCO()
+    truth.dataset = dict(
+        info={},
+        images=[{"id": frame} for frame in range(1, FRAMES + 1)],
+        categories=[{"id": 1}],
+        annotations=[dict(row, id=number) for number, row in enumerate(rows(labels), start=1)],
+    )
+    truth.createIndex()
+    theirs = COCOeval(truth, truth.loadRes(list(rows(found))), "bbox")
+    theirs.evaluate()
+    theirs.accumulate()
+    theirs.summarize()
+    ours = detection_scores(labels, found)
+    for name, at in dict(mAP=0, AP50=1, AP_medium=4, AR=8, AR_medium=10).items():
+        assert 0 < ours[name] == pytest.approx(100 * theirs.stats[at], abs=1e-6)
