@@ -57,7 +57,26 @@ _OCSORT = {
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
-    "erratic": {},
+    "erratic": {
+        "measurement_noise": (0.086, 0.016, 0.054, 0.055),
+        "position_noise": (0.03, 0.0042, 0.028, 0.01),
+        "velocity_noise": (0.0083, 0.00031, 0.00087, 0.0014),
+        "damping": (0.0087, 0.034, 0.016, 0.073),
+        "score_noise": 4.6,
+        "match_bonus": 0.062,
+        "search_margin": 0.99,
+        "last_box_weight": 0.22,
+        "score_weight": 0.43,
+        "score_change_weight": 0.71,
+        "depth_weight": 0.098,
+        "spread_weight": 0.016,
+        "birth_iou": 0.35,
+        "max_age": 44.0,
+        "occluded_coast": 33.0,
+        "occluded_spread": 0.14,
+        "detection_share": 1.0,
+        "birth_score": 0.78,
+    },
     "ocsort": _OCSORT,
     "crtrack": {
         **_OCSORT,
@@ -98,10 +117,10 @@ def load_preset(preset: str | os.PathLike[str], /, **overrides: Any) -> Settings
     return Settings(**values)
 
 
-def save_preset(settings: Settings, path: Path) -> None:
-    """Write every setting, so that the file means the same if a default changes."""
+def preset_text(settings: Settings) -> str:
+    """A preset file. It states every setting, so it means the same if a default changes."""
     content = {"version": FILE_VERSION, "settings": dataclasses.asdict(settings)}
-    path.write_text(json.dumps(content, indent=2) + "\n")
+    return json.dumps(content, indent=2) + "\n"
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -29,26 +29,26 @@ class Settings:
 
     # Motion
     box_model: str = "width_height"
-    measurement_noise: PerAxis = (0.032, 0.0165, 0.1, 0.019)
-    position_noise: PerAxis = (0.01, 0.007, 0.055, 0.0036)
-    velocity_noise: PerAxis = (0.0026, 0.00065, 0.0007, 0.0007)
+    measurement_noise: PerAxis = (0.048, 0.02, 0.13, 0.036)
+    position_noise: PerAxis = (0.011, 0.0045, 0.038, 0.0062)
+    velocity_noise: PerAxis = (0.0026, 0.00049, 0.00031, 0.00079)
     initial_noise: PerAxis = (0.03, 0.02, 0.1, 0.02)
     initial_speed: PerAxis = (0.1, 0.03, 0.004, 0.004)
-    damping: PerAxis = (0.0, 0.0, 0.07, 0.07)
-    score_noise: float = 3.3
+    damping: PerAxis = (0.001, 0.031, 0.029, 0.028)
+    score_noise: float = 5.5
     compensate_camera: bool = True
     reupdate: bool = False
 
     # Matching in one pass
     joint_matching: bool = True
-    match_bonus: float = 0.1
-    search_margin: float = 0.87
-    last_box_weight: float = 0.17
-    score_weight: float = 0.55
-    score_change_weight: float = 0.37
-    depth_weight: float = 0.08
-    spread_weight: float = 0.035
-    birth_iou: float = 0.55
+    match_bonus: float = 0.019
+    search_margin: float = 1.4
+    last_box_weight: float = 0.16
+    score_weight: float = 0.65
+    score_change_weight: float = 0.39
+    depth_weight: float = 0.073
+    spread_weight: float = 0.052
+    birth_iou: float = 0.5
 
     # Matching in rounds
     min_iou: float = 0.2
@@ -61,14 +61,14 @@ class Settings:
     adaptive_weight_cap: float = 0.0
 
     # Appearance
-    appearance_weight: float = 0.15
-    appearance_momentum: float = 0.9
+    appearance_weight: float = 0.25
+    appearance_momentum: float = 0.95
     split_cosine: bool = False
     split_threshold: float = 0.55
     recovery_age: float = 150.0
 
     # Life cycle
-    max_age: float = 40.0
+    max_age: float = 48.0
     min_hits: int = 2
     tentative_misses: int = 0
     warmup_frames: int = 0
@@ -77,10 +77,10 @@ class Settings:
 
     # Output
     coast: float = 0.0
-    occluded_coast: float = 20.0
-    occluded_spread: float = 0.12
+    occluded_coast: float = 17.0
+    occluded_spread: float = 0.18
     smooth_boxes: bool = True
-    detection_share: float = 0.74
+    detection_share: float = 0.68
     min_area: float = 0.0
     max_aspect: float = 0.0
 

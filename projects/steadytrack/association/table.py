@@ -89,9 +89,12 @@ class TrackState:
             if previous is not None:
                 self._timestamp = previous + 1.0 / FRAME_RATE
             return 1.0
-        now = float(timestamp)
+        try:
+            now = float(timestamp)
+        except (TypeError, ValueError):
+            now = math.nan
         if not math.isfinite(now):
-            raise InputError(f"timestamp must be a finite number of seconds, not {now}")
+            raise InputError(f"timestamp must be a finite number of seconds, not {timestamp!r}")
         if previous is not None and now < previous:
             raise InputError(f"timestamp went back from {previous} to {now}; reset between videos")
         self._timestamp = now

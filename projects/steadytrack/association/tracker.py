@@ -61,6 +61,11 @@ class Tracker(TrackState):
         reads_any = settings.appearance_weight > 0 or settings.recovery_age > 0
         return max(settings.high_score, settings.min_score) if reads_any else math.inf
 
+    @property
+    def embeddings(self) -> np.ndarray:
+        """(len(rows), stripes, D): how each of `rows` looks, where its `has_appearance` is set."""
+        return self._gallery[: self._count]
+
     def update(
         self,
         boxes: Any,

@@ -107,11 +107,12 @@ def learn_likeness(
 
 @kernel
 def _likeness(scene: Any, kind: int) -> tuple[float, float]:
-    """Mean and variance of the similarities of one kind, with a first guess as one more sample."""
+    """Mean and variance of the similarities of one kind. A first guess fades as samples come."""
     sums = scene.likeness[kind]
-    guess = 0.3 if kind == _DIFFERENT else 0.9
-    mean = (sums[1] + guess) / (sums[0] + 1.0)
-    return mean, (sums[2] + guess * guess + 0.01) / (sums[0] + 1.0) - mean * mean
+    guess, weight = 0.3 if kind == _DIFFERENT else 0.9, 1.0 / (1.0 + sums[0]) ** 2
+    mean = (sums[1] + weight * guess) / (sums[0] + weight)
+    mean_square = (sums[2] + weight * (guess * guess + 0.01)) / (sums[0] + weight)
+    return mean, max(mean_square - mean * mean, 0.0)
 
 
 @kernel
@@ -131,9 +132,11 @@ def recognise(tracks: np.ndarray, detection: Any, looks: Any, scene: Any, settin
     """The row of the unmatched track that a detection clearly resembles, or -1."""
     gallery, embeddings, scales = looks
     embedding, scale = embeddings[detection.index], scales[detection.index]
-    same, variance = _likeness(scene, _SAME)
-    margin = 0.5 * abs(same - _likeness(scene, _DIFFERENT)[0])
-    best_row, best = -1, same - min(np.sqrt(variance), margin)
+    same, same_variance = _likeness(scene, _SAME)
+    different, different_variance = _likeness(scene, _DIFFERENT)
+    margin = 0.3 * abs(same - different)
+    as_alike_as_usual = same - min(2.0 * np.sqrt(same_variance) + 0.01, margin)
+    best_row, best = -1, max(as_alike_as_usual, different + 3.0 * np.sqrt(different_variance))
     # First find a candidate among the unmatched; then see whether any other track comes close.
     for is_check in range(2):
         for row in range(len(tracks)):

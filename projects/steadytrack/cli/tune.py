@@ -1,0 +1,55 @@
+"""Fit a tracker preset to labelled sequences."""
+
+import argparse
+from pathlib import Path
+
+from steadytrack.errors import InputError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("labels", type=Path, metavar="GT", help="a MOTChallenge sequence, or a folder of them")
+    add("--out", type=Path, required=True, metavar="FILE", help="the preset file to write (JSON)")
+    add(
+        "--detections",
+        type=Path,
+        metavar="DIR",
+        help="what `track --save-detections` wrote (default: each sequence's det/det.txt)",
+    )
+    add("--preset", default="default", metavar="NAME", help="the preset or file to start from")
+    add("--trials", type=int, default=200)
+    add("--seed", type=int, default=0)
+
+
+def run(args: argparse.Namespace) -> None:
+    from steadytrack import tuning
+    from steadytrack.association.presets import load_preset, preset_text
+    from steadytrack.evaluation.summary import format_scores
+    from steadytrack.files import replacing
+    from steadytrack.progress import progress_bar
+
+    if args.trials < 1 or not 0 <= args.seed < 2**32:
+        raise InputError("--trials must be at least 1, and --seed from 0 to 4,294,967,295")
+    if args.out.exists():
+        try:
+            load_preset(args.out.absolute())
+        except InputError:
+            raise InputError(f"{args.out} is not a preset file, so it is not replaced") from None
+    start = load_preset(args.preset)
+    fitted_on, held_out = tuning.hold_out(tuning.load_clips(args.labels, args.detections))
+    with replacing(args.out) as scratch:
+        scratch.touch()  # An unwritable folder should fail now, and not after the search.
+        with progress_bar("Trials", args.trials) as advance:
+            tuned = tuning.fit_settings(fitted_on, start, args.trials, args.seed, advance)
+        scratch.write_text(preset_text(tuned))
+
+    rows = [
+        (f"{part}, {name}", tuning.score_clips(clips, settings))
+        for part, clips in (("fitted", fitted_on), ("held out", held_out))
+        for name, settings in ((args.preset, start), ("tuned", tuned))
+    ]
+    print(format_scores(rows))
+    print(f"Held out: {', '.join(clip.name for clip in held_out)}")
+    if rows[3][1]["HOTA"] <= rows[2][1]["HOTA"]:
+        print(f"The tuned preset is no better on what was held out: prefer {args.preset}.")
+    print(f"Wrote {args.out}; use it with --preset {args.out}")
