@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 
 @pytest.fixture(scope="session")
@@ -34,7 +35,11 @@ def blob_checkpoint(tmp_path_factory):
     """A tiny CRTrack that really finds the figures of `support.blobs`."""
     from support.blobs import train_blob_model
 
-    return train_blob_model(tmp_path_factory.mktemp("blobs"))
+    # The workers of one run share a parent folder, so only the first of them trains.
+    own = tmp_path_factory.getbasetemp()
+    folder = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "blobs"
+    with FileLock(folder.with_suffix(".lock")):
+        return train_blob_model(folder)
 
 
 def pytest_configure(config):

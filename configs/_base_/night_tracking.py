@@ -11,4 +11,4 @@ test_dataloader = dict(
     ),
 )
 test_evaluator = [dict(type="TrackingMetric"), dict(type="DetectionMetric")]
-test_cfg = dict(type="TestLoop")
+test_cfg = dict(type="FusedTestLoop")

@@ -12,3 +12,5 @@ model = dict(_delete_=True, type="SemiSupervisedYOLOX", detector=detector, pseud
 del detector
 
 load_from = None
+# RTMDet's levels share their convolutions.
+optim_wrapper = dict(paramwise_cfg=dict(bypass_duplicate=True))

@@ -10,14 +10,23 @@ from steadytrack.data.datasets import (
     unlabelled,
     video_sampler,
 )
-from steadytrack.engine import final_epochs_hook, loops, mixed_precision, runner, visualization_hook
+from steadytrack.engine import (
+    final_epochs_hook,
+    fused_loop,
+    loops,
+    mixed_precision,
+    runner,
+    visualization_hook,
+)
 from steadytrack.evaluation import metrics
-from steadytrack.models import detect_and_track, tracker, yolox_head
+from steadytrack.models import detect_and_track, hugging_face, tracker, yolox_head
 
 __all__ = [
     "crowdhuman",
     "detect_and_track",
     "final_epochs_hook",
+    "fused_loop",
+    "hugging_face",
     "loops",
     "low_light",
     "metrics",

@@ -11,10 +11,14 @@ from support.jobs import run_job, small_config
 from support.servers import serving
 
 from steadytrack import VideoTracker
+from steadytrack.association.matching import match_boxes
 from steadytrack.data.mot_files import read_results
+from steadytrack.data.sequences import MOTSequence
 from steadytrack.engine.configs import read_config
 from steadytrack.errors import InputError
 from steadytrack.inference import zoo
+from steadytrack.inference.loading import load_model
+from steadytrack.models.fusing import fuse
 
 
 def assert_same_tracks(first, second):
@@ -118,3 +122,25 @@ def test_real_weights_find_people_and_cars(reference_data):
     street = reference_data / "MOT17-stride5" / "train" / "MOT17-13-S5"
     found = next(tracker.track(street)).detections
     assert tracker.size == (960, 544) and set(found.labels[found.scores > 0.4]) == {0, 1}
+
+
+def test_a_hugging_face_detector(reference_data):
+    tracker = VideoTracker("hf:facebook/detr-resnet-50", size=(480, 360))
+    campus = MOTSequence(reference_data / "MOT15" / "train" / "TUD-Campus")
+    found = next(tracker.track(campus.root))
+    matched, _ = match_boxes(found.tracks.boxes, campus.labels_at(range(1)).boxes, 0.5)
+    assert len(matched) >= 4 and not found.tracks.labels.any()
+
+
+def test_a_hugging_face_folder_that_holds_no_model(tmp_path):
+    with pytest.raises(InputError, match="cannot load the detector"):
+        VideoTracker(f"hf:{tmp_path}")
+
+
+def test_fusing_changes_no_output(blob_checkpoint):
+    detector = load_model(None, str(blob_checkpoint), None).module.detector
+    image = 255 * torch.rand(1, 3, 64, 96)
+    with torch.no_grad():
+        before = detector(image)
+        torch.testing.assert_close(fuse(detector)(image), before, atol=1e-3, rtol=1e-3)
+    assert not any(isinstance(part, torch.nn.BatchNorm2d) for part in detector.modules())

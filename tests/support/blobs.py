@@ -50,6 +50,9 @@ def train_blob_model(folder):
     """Train the demo's detector, then its embedder, and return the checkpoint."""
     from support.jobs import run_job, small_config
 
+    checkpoint = folder / "whole" / "iter_20.pth"
+    if checkpoint.exists():
+        return checkpoint
     for seed in range(8):
         write_sequence(folder / "night" / "MOT17" / f"blobs{seed}", 5, seed)
     source = {"train_dataloader.dataset.sources.0.data_root": str(folder / "night" / "MOT17")}
@@ -63,6 +66,7 @@ def train_blob_model(folder):
 
     whole = small_config("demo_crtrack", folder, folder / "whole", size=SIZE)
     whole.merge_from_dict({**source, "train_cfg.max_iters": 20})
+    whole.train_dataloader.dataset.sources[0].samples_per_second = 30
     whole.load_from = str(folder / "detector" / "epoch_45.pth")
     run_job(whole).train()
-    return folder / "whole" / "iter_20.pth"
+    return checkpoint

@@ -82,7 +82,7 @@ def semi_config(data_root, work_dir, **options):
             "model.ignore_score": None,
             "model.detector.test_cfg.score_thr": 1e-5,
             "model.detector.test_cfg.nms.iou_threshold": 0.1,
-            **options,
         }
     )
+    config.merge_from_dict(options)
     return config

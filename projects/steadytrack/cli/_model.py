@@ -10,7 +10,7 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--model",
         metavar="NAME_OR_CONFIG",
-        help=f"{', '.join(MODEL_NAMES)}, a config or an export (default: the checkpoint's own "
+        help=f"{', '.join(MODEL_NAMES)}, hf:NAME, a config or an export (default: the checkpoint's own "
         f"model; with no checkpoint, {DEFAULT_MODEL} is downloaded)",
     )
     parser.add_argument("--checkpoint", metavar="FILE")

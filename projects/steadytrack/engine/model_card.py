@@ -20,6 +20,7 @@ _UPSTREAM_TYPES = frozenset(
     """
     YOLOX CSPDarknet YOLOXPAFPN YOLOXHead SimOTAAssigner
     RTMDet CSPNeXt CSPNeXtPAFPN RTMDetSepBNHead DynamicSoftLabelAssigner MlvlPointGenerator
+    RetinaNet RetinaHead PseudoSampler
     FasterRCNN ResNet FPN RPNHead AnchorGenerator StandardRoIHead SingleRoIExtractor RoIAlign
     Shared2FCBBoxHead MaxIoUAssigner RandomSampler DeltaXYWHBBoxCoder DistancePointBBoxCoder
     ByteTrack OCSORT DeepSORT ByteTracker OCSORTTracker SORTTracker KalmanFilter SoftTeacher
@@ -79,6 +80,7 @@ def _refuse_unlisted(model: dict, name: str) -> None:
         for registry in (MODELS, TASK_UTILS)
         for type_name, built in registry.module_dict.items()
         if built.__module__.split(".")[0] in ("steadytrack", *packages)
+        and not getattr(built, "brings_own_weights", False)  # Those download.
     }
     for node in nested_dicts(model):
         for key, value in node.items():

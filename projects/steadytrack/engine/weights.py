@@ -82,12 +82,15 @@ def fit_weights(
 
 
 def pretrained_parts(model: nn.Module) -> list[tuple[str, Any]]:
-    """The submodules, by path, that name their own weights in a `Pretrained` `init_cfg`."""
+    """The submodules, by path, that name their own weights, as a `Pretrained` `init_cfg` does."""
     return [
         (path, part)
         for path, part in model.named_modules()
-        if isinstance(init := getattr(part, "init_cfg", None), dict)
-        and init.get("type") == "Pretrained"
+        if getattr(part, "brings_own_weights", False)
+        or (
+            isinstance(init := getattr(part, "init_cfg", None), dict)
+            and init.get("type") == "Pretrained"
+        )
     ]
 
 

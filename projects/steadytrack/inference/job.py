@@ -20,6 +20,8 @@ from steadytrack.inference.video_tracker import TrackedFrame, VideoTracker, sele
 from steadytrack.progress import with_progress
 from steadytrack.threads import read_ahead
 
+VIDEO_SIZE = (960, 544)
+
 _NO_DETECTIONS = Detections(np.empty((0, 4)), np.empty(0), np.empty(0, np.int64))
 
 
@@ -60,17 +62,22 @@ class TrackingJob:
         tracked = self._progress(tracker.track(source, self.start, self.end), source, "Tracking")
         with ExitStack() as files:
             results = tally.watching_detections(self._saving_detections(tracked, source, files))
+            size = max(tracker.size, VIDEO_SIZE, key=math.prod)
             if self.offline:
-                results = self._with_hindsight(results, source, tracker.size)
+                results = self._with_hindsight(results, source, size)
+            elif self.video and size != tracker.size and not source.is_live:
+                # The detector's frames are too small to watch.
+                larger = read_ahead(source.frames(size, self.start, self.end), 4)
+                results = (replace(r, frame=f) for r, f in zip(results, larger, strict=False))
             self._write(tally.watching_tracks(self._masked(results)), source, tracker.classes)
         if not tally.frames and not self.should_stop():
             raise InputError(f"{source.name} has no frames from {self.start:g} s to {self.end:g} s")
         return tally
 
-    def replay(self, source: Source, table: BoxTable, size: tuple[int, int]) -> None:
+    def replay(self, source: Source, table: BoxTable) -> None:
         """Write the files for tracks that are already known."""
         names = tuple(f"class{number}" for number in range(1, table.classes.max(initial=1) + 1))
-        frames = self._progress(source.frames(size, self.start, self.end), source, "Drawing")
+        frames = self._progress(source.frames(VIDEO_SIZE, self.start, self.end), source, "Drawing")
         results = self._masked(_with_tracks(frames, table))
         self._write(results, source, names if len(names) > 1 else ("person",))
 

@@ -13,7 +13,7 @@ from mmengine.registry import DefaultScope
 import steadytrack.components  # noqa: F401
 from steadytrack.engine.checkpoints import read_checkpoint
 from steadytrack.engine.configs import read_config
-from steadytrack.engine.model_card import ModelCard, nested_dicts
+from steadytrack.engine.model_card import DEFAULT_INPUT_SIZE, ModelCard, nested_dicts
 from steadytrack.engine.weights import checkpoint_classes, fit_weights, load_pretrained
 from steadytrack.errors import InputError
 from steadytrack.inference import zoo
@@ -35,7 +35,7 @@ def load_model(
     """A bare detector is put under the default tracker.
 
     Args:
-        model: a zoo name, a config, or None for the config that `checkpoint` carries.
+        model: a zoo name, `hf:NAME`, a config, or None for the config that `checkpoint` carries.
         classes: those wanted, or None for all. A zoo model's head is cut down to them.
     """
     saved = read_checkpoint(checkpoint) if checkpoint else None
@@ -54,11 +54,15 @@ def load_model(
         module.load_state_dict(weights)
     tracker = getattr(module, "tracker", None)
     arguments = tracker.arguments if isinstance(tracker, SteadyTracker) else {}
-    info = ModelInfo(card.input_size, card.classes, arguments)
+    names = getattr(getattr(module, "detector", None), "classes", card.classes)
+    info = ModelInfo(card.input_size, names, arguments)
     return LoadedModel(revert_sync_batchnorm(module).eval(), info, report)
 
 
 def _card_of(model: str, saved: dict | None, classes: Sequence[str] | None) -> ModelCard:
+    if model.startswith(zoo.HUGGING_FACE):
+        detector = dict(type="HuggingFaceDetector", name=model.removeprefix(zoo.HUGGING_FACE))
+        return ModelCard(detector, DEFAULT_INPUT_SIZE, ())
     if model not in zoo.MODEL_NAMES:
         card = ModelCard.from_config(read_config(model))
         trained_on = tuple(checkpoint_classes(saved)) if saved else ()

@@ -16,6 +16,7 @@ from steadytrack.files import replacing
 from steadytrack.inference.loading import LoadedModel
 from steadytrack.inference.onnx_runtime import DESCRIPTION, DETECTOR, EMBEDDER, FORMAT_VERSION
 from steadytrack.inference.torch_runtime import is_separable
+from steadytrack.models.fusing import fuse
 
 _CLASS_SPACING = 16_384  # pixels; boxes of different classes are moved apart for one NMS
 
@@ -32,7 +33,7 @@ def export_onnx(loaded: LoadedModel, folder: Path) -> list[Path]:
     """Write the networks, then their description, and return the paths."""
     if not is_exportable(loaded):
         raise InputError("only a YOLOX detector under one of our trackers can be exported")
-    detector, reid = loaded.module.detector, loaded.module.reid
+    detector, reid = fuse(loaded.module).detector, loaded.module.reid
     paths = [folder / DETECTOR]
     _export(
         _WholeDetector(detector),

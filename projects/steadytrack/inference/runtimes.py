@@ -22,6 +22,8 @@ def resolve(model: str | None, checkpoint: str | None) -> tuple[str | None, str 
     """The model and a local checkpoint, with the defaults filled in and weights downloaded."""
     if model is None and checkpoint is None:
         model = zoo.DEFAULT_MODEL
+    if checkpoint and model and model.startswith(zoo.HUGGING_FACE):
+        raise InputError(f"{model} brings its own weights, so it takes no checkpoint")
     if checkpoint is None and model in zoo.MODEL_NAMES:
         try:
             checkpoint = str(fetch(zoo.weights_url(str(model))))

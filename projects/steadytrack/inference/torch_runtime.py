@@ -16,7 +16,7 @@ from steadytrack.inference.history import FrameTracks
 from steadytrack.inference.loading import LoadedModel
 from steadytrack.inference.networks import JointModel, ModelInfo, Networks
 from steadytrack.models.detect_and_track import DetectAndTrack, detect
-from steadytrack.models.fusing import fuse_batch_norm
+from steadytrack.models.fusing import fuse
 from steadytrack.models.samples import as_arrays, frame_tracks
 from steadytrack.models.tracker import SteadyTracker, embed
 
@@ -31,7 +31,7 @@ def is_separable(loaded: LoadedModel) -> bool:
 
 def in_torch(loaded: LoadedModel, fastest: bool) -> Networks | JointModel:
     """`fastest` allows half precision on a GPU; without it everything stays in float32."""
-    module = fuse_batch_norm(loaded.module).to(get_device(), memory_format=torch.channels_last)
+    module = fuse(loaded.module).to(get_device(), memory_format=torch.channels_last)
     if is_separable(loaded):
         return TorchNetworks(module, loaded.info, half=fastest and get_device() == "cuda")
     return TorchJointModel(module, loaded.info)

@@ -5,6 +5,7 @@ import os
 from steadytrack.errors import InputError
 
 DEFAULT_MODEL = "yolox-tiny"
+HUGGING_FACE = "hf:"
 
 _ZOO = "https://download.openmmlab.com/mmdetection/v2.0/yolox"
 _COCO_WEIGHTS = {

@@ -1,0 +1,142 @@
+"""Times `steadytrack track` and `test` beside stock MMDetection ByteTrack, with the same weights.
+
+`python benchmarks/speed/video_speed.py CRTRACK_CHECKPOINT` needs the night benchmark's frames under
+$STEADYTRACK_DATA and an idle machine, and writes benchmarks/results/video_speed.csv.
+"""
+
+import argparse
+import csv
+import itertools
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from mmdet.registry import MODELS
+from mmengine import Config, init_default_scope
+from stock import SIZE, stock_config
+
+from steadytrack.data.frames import FrameFolder
+from steadytrack.data.video_writer import VideoWriter
+from steadytrack.engine.checkpoints import read_checkpoint
+from steadytrack.engine.configs import read_config
+
+HERE = Path(__file__).parent
+SCENE = Path(os.environ.get("STEADYTRACK_DATA", "data"), "night/MOT17/train/MOT17-11-FRCNN")
+STEADYTRACK = Path(sys.executable).with_name("steadytrack")
+
+
+def run(*command: object) -> tuple[float, float, str]:
+    """The command's seconds, peak megabytes and standard output."""
+    with tempfile.TemporaryFile("w+") as printed, tempfile.TemporaryFile("w+") as errors:
+        start = time.perf_counter()
+        process = subprocess.Popen([str(part) for part in command], stdout=printed, stderr=errors)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        printed.seek(0), errors.seek(0)
+        if status:
+            raise RuntimeError(errors.read())
+        return seconds, usage.ru_maxrss / 1024, printed.read()
+
+
+class Bench:
+    def __init__(self, folder: Path, checkpoint: Path) -> None:
+        self.folder, self.checkpoint = folder, checkpoint
+        self.weights = {name: folder / f"{name}.pth" for name in ("yolox-nano", "yolox-s")}
+        saved = read_checkpoint(checkpoint)["state_dict"]
+        nano = {k.removeprefix("detector."): v for k, v in saved.items() if "reid" not in k}
+        # There are no YOLOX-s weights to be had offline. Random ones find nobody, for both sides.
+        init_default_scope("mmdet")
+        small = MODELS.build(stock_config("yolox-s").detector)
+        small.bbox_head.init_weights()
+        for name, weights in zip(self.weights, (nano, small.state_dict()), strict=True):
+            meta = dict(dataset_meta=dict(classes=("person",)))
+            torch.save(dict(state_dict=weights, meta=meta), self.weights[name])
+
+    def video(self, name: str, frames: int, size: tuple[int, int], tiles: int = 1) -> Path:
+        pictures = (frame.image for frame in FrameFolder(SCENE).frames(size))
+        with VideoWriter(path := self.folder / f"{name}.mp4", 30, "superfast") as writer:
+            for index, image in enumerate(itertools.islice(pictures, frames)):
+                tile = cv2.resize(image, (size[0] // tiles, size[1] // tiles), interpolation=3)
+                writer.write(np.tile(tile, (tiles, tiles, 1)), index / 30)
+        return path
+
+    def plain(self, model: str) -> tuple[object, ...]:
+        return "--model", model, "--checkpoint", self.weights[model]
+
+    def track(self, source: Path, frames: int, *options: object) -> tuple[float, float]:
+        """Frames a second, less the time of a run on one frame; and that time."""
+        command = STEADYTRACK, "track", source, "--out", self.folder / "out", *options, "--end"
+        run(*command, 0.01)  # Exports and compiles.
+        start_up = run(*command, 0.01)[0]
+        return (frames - 1) / (run(*command, (frames - 0.5) / 30)[0] - start_up), start_up
+
+    def stock(self, model: str, source: Path, frames: int) -> float:
+        command = sys.executable, HERE / "stock.py", model, self.weights[model], source, frames
+        return float(run(*command)[2].split()[-1])
+
+    def test_loop(self, ours: bool, frames: int = 100) -> float:
+        """Frames a second of the test loop by MMEngine's own timer, data loading included."""
+        config = read_config("crtrack_yolox-nano_night")
+        dataset = config.test_dataloader.dataset
+        dataset.update(data_root=str(SCENE), indices=frames)
+        config.default_hooks.logger.interval, config.log_processor.window_size = frames, frames - 10
+        checkpoint = self.checkpoint
+        if not ours:
+            config.model, config.test_cfg = stock_config("yolox-nano"), dict(type="TestLoop")
+            del config.runner_type
+            resize = dict(type="Resize", scale=SIZE, keep_ratio=True)
+            dataset.pipeline[:1] = dict(type="LoadImageFromFile"), resize
+        work = self.folder / f"test-{ours}"
+        Config(config.to_dict()).dump(path := self.folder / f"test-{ours}.py")
+        package = "steadytrack" if ours else "mmdet"
+        mim = STEADYTRACK.with_name("mim"), "test", package, path
+        run(*mim, "--checkpoint", checkpoint, "--work-dir", work)
+        return 1 / json.loads(max(work.glob("2*/2*.json")).read_text())["time"]
+
+
+def measurements(bench: Bench) -> Iterator[tuple[str, float, float | None, str]]:
+    """What was measured, our figure, MMDetection's, and the unit."""
+    nano, quiet, rate = bench.plain("yolox-nano"), "--no-video", "frames/s"
+    full_hd = bench.video("1080p", 240, (1920, 1080))
+    ours, start_up = bench.track(SCENE, 240, *nano, quiet)
+    yield "YOLOX-nano, 1080p frames", ours, bench.stock("yolox-nano", SCENE, 50), rate
+    ours = bench.track(full_hd, 240, *nano, quiet)[0]
+    yield "YOLOX-nano, 1080p mp4", ours, bench.stock("yolox-nano", full_hd, 50), rate
+    with_appearance = bench.track(full_hd, 240, "--checkpoint", bench.checkpoint, quiet)[0]
+    yield "The same with appearance", with_appearance, None, rate
+    yield "The same writing 960x540 video", bench.track(full_hd, 240, *nano)[0], None, rate
+    ours = bench.track(full_hd, 40, *bench.plain("yolox-s"), quiet)[0]
+    yield "YOLOX-s, 1080p mp4", ours, bench.stock("yolox-s", full_hd, 18), rate
+    yield "mim test", bench.test_loop(ours=True), bench.test_loop(ours=False), rate
+    for name, size, tiles in (("480p", (854, 480), 1), ("4K", (3840, 2160), 1), ("crowd", SIZE, 3)):
+        clip = bench.video(name, 90, size, tiles)
+        ours = bench.track(clip, 90, *nano, quiet)[0]
+        yield f"YOLOX-nano, {name} mp4", ours, bench.stock("yolox-nano", clip, 30), rate
+    yield "--help", min(run(STEADYTRACK, "--help")[0] for _ in range(3)), None, "s"
+    yield "A repeated track of one frame", start_up, None, "s"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("checkpoint", type=Path, help="from crtrack_yolox-nano_night")
+    args = parser.parse_args()
+    rows = [["measure", "steadytrack", "MMDetection", "unit", "ratio"]]
+    with tempfile.TemporaryDirectory() as folder:
+        for name, ours, stock, unit in measurements(Bench(Path(folder), args.checkpoint)):
+            peer, ratio = (f"{stock:.2f}", f"{ours / stock:.2f}") if stock else ("", "")
+            rows.append([name, f"{ours:.2f}", peer, unit, ratio])
+            print(*rows[-1], sep="\t", flush=True)
+    with (HERE.parent / "results" / "video_speed.csv").open("w", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerows(rows)
+
+
+if __name__ == "__main__":
+    main()
