@@ -66,7 +66,7 @@ def track_all(options, starts, boxes, scores, motions, step):
         rows = slice(starts[frame], starts[frame + 1])
         state = tracks, no_looks, report[shown[frame] :], scenes, options
         inputs = boxes[rows], scores[rows], no_labels, no_looks, motions[frame], step
-        shown[frame + 1] = shown[frame] + track_frame(*(state + inputs))[1]
+        shown[frame + 1] = shown[frame] + track_frame(state + inputs)[1]
     return shown, report[: shown[-1]]
 
 

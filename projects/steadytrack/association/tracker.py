@@ -35,7 +35,7 @@ def _compiled_update() -> Callable[..., tuple[int, int]]:
     empty = TrackState(Settings())
     state = empty._tracks, empty._gallery, np.empty(0, REPORT), empty._scene, empty._options
     frame = np.empty((0, 4)), np.empty(0), NO_LABELS, NO_EMBEDDINGS, NO_MOTION, 1.0
-    return track_frame.compile(tuple(numba.typeof(value) for value in (*state, *frame)))
+    return track_frame.compile((numba.typeof(state + frame),))
 
 
 class Tracker(TrackState):
@@ -102,19 +102,9 @@ class Tracker(TrackState):
             self._grow(count)
         # Filled by the core, since the arrays that Numba returns are slow to reach Python.
         report = np.empty(most_tracks, REPORT)
-        self._count, shown = _compiled_update()(
-            self._tracks,
-            self._gallery,
-            report,
-            self._scene,
-            self._options,
-            boxes,
-            scores,
-            labels,
-            embeddings,
-            motion,
-            step,
-        )
+        state = self._tracks, self._gallery, report, self._scene, self._options
+        frame = boxes, scores, labels, embeddings, motion, step
+        self._count, shown = _compiled_update()(state + frame)
         return as_tracks(report[:shown])
 
     def _fit_gallery(self, values: Any, count: int) -> np.ndarray:

@@ -66,7 +66,7 @@ def intersection(first: Box, second: Box) -> float:
 @kernel
 def iou(first: Box, second: Box) -> float:
     shared = intersection(first, second)
-    return shared / (area(first) + area(second) - shared) if shared > 0.0 else 0.0
+    return shared / max(area(first) + area(second) - shared, 1e-300)
 
 
 @kernel

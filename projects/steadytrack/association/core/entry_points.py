@@ -3,6 +3,7 @@
 `scenes` and `options` are arrays of one record, which Numba receives faster than a bare record.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from .appearance import fill_scales, learn_likeness, recognise, remember
 from .assignment import best_assignment
 from .boxes import corners, iou, overlapping_pairs
-from .compilation import entry_point, kernel
+from .compilation import allocating_kernel, entry_point, kernel
 from .detections import gather_detections, set_confidence
 from .joint import match_jointly
 from .life_cycle import begin_frame, finish_frame, observe, restart_motion, start_track
@@ -50,8 +51,8 @@ def _absorb_matches(
             remember(tracks[row], gallery[row], embeddings[index], scales[index], settings)
 
 
-@entry_point
-def track_frame(
+@allocating_kernel
+def _track_frame(
     tracks: np.ndarray,
     gallery: np.ndarray,
     report: np.ndarray,
@@ -78,6 +79,11 @@ def track_frame(
     _absorb_matches(tracks, detections, looks, scene, settings)
     shown = finish_frame(tracks, gallery, report, scene, settings)
     return scene.count, shown
+
+
+@partial(entry_point, _nrt=False)  # Borrowing the arrays saves an allocation for each.
+def track_frame(arguments: Any) -> tuple[int, int]:
+    return _track_frame(*arguments)
 
 
 @entry_point

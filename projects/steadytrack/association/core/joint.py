@@ -71,8 +71,6 @@ def _fill_gains(
                 - (1.0 - detection.confidence) * settings.score_weight
                 - abs(detection.confidence - track.confidence) * settings.score_change_weight
             )
-            if not gain + most_from_looks > 0.0:
-                continue
             # Height and the position of the feet both tell near from far.
             height_variance = state[3, VARIANCE] + noise[3] * detection.noise
             foot_variance = state[1, VARIANCE] + noise[1] * detection.noise + height_variance / 4.0
@@ -90,23 +88,33 @@ def _fill_gains(
 
 
 @kernel
-def _apply(tracks: np.ndarray, detections: np.ndarray, graph: Any, edges: np.ndarray) -> None:
+def _apply(
+    tracks: np.ndarray, detections: np.ndarray, graph: Any, edges: np.ndarray, settings: Any
+) -> None:
     """Record the matches, and how far each leftover is hidden by the things that were matched."""
     starts, partners, _ = graph
     for row in range(len(tracks)):
         if edges[row] >= 0:
             detection = detections[partners[edges[row]]]
             detection.track, tracks[row].detection = row, detection.index
+    any_birth = False
+    for column in range(len(detections)):
+        detection = detections[column]
+        any_birth |= (detection.track < 0) & (detection.confidence > settings.birth_score)
     for row in range(len(tracks)):
         track = tracks[row]
-        for edge in range(starts[row], starts[row + 1]):
-            other = detections[partners[edge]]
-            if edges[row] < 0 and other.track >= 0:
-                box = corners(track.box)
-                track.cover = max(track.cover, intersection(box, corners(other.box)) / area(box))
-            elif edges[row] >= 0 and other.track < 0 and other.label == track.label:
-                box = corners(detections[partners[edges[row]]].box)
-                other.crowding = max(other.crowding, iou(box, corners(other.box)))
+        if edges[row] < 0:
+            box, hidden = corners(track.box), 0.0
+            for edge in range(starts[row], starts[row + 1]):
+                other = detections[partners[edge]]
+                hidden = max(hidden, intersection(box, corners(other.box)) * (other.track >= 0))
+            track.cover = hidden / area(box)
+        elif any_birth:
+            box = corners(detections[partners[edges[row]]].box)
+            for edge in range(starts[row], starts[row + 1]):
+                other = detections[partners[edge]]
+                if (other.track < 0) & (other.label == track.label):
+                    other.crowding = max(other.crowding, iou(box, corners(other.box)))
 
 
 @allocating_kernel
@@ -125,4 +133,5 @@ def match_jointly(
     gains = np.zeros(starts[-1], np.float64)
     graph = starts, partners, gains
     _fill_gains(tracks, detections, graph, looks, scene, settings)
-    _apply(tracks, detections, graph, best_assignment(starts, partners, gains, len(detections)))
+    edges = best_assignment(starts, partners, gains, len(detections))
+    _apply(tracks, detections, graph, edges, settings)

@@ -118,7 +118,7 @@ def _replay_gap(track: Any, box: Box, time: float, settings: Any) -> None:
     kalman.copy_filter(track.filter, track.saved_filter)
     last, steps = corners(track.last_box), track.misses + 1
     for step in range(1, steps + 1):
-        kalman.predict(track.filter, (time - track.last_seen) / steps, step < 0, settings)
+        kalman.predict(track.filter, (time - track.last_seen) / steps, False, settings)
         if step < steps:
             kalman.correct(track.filter, blend(last, box, step / steps), 1.0, settings)
 
