@@ -1,0 +1,159 @@
+"""What the ConsistencyTrack benchmarks share: trained models, clips, scores and result files."""
+
+import argparse
+import copy
+import csv
+import os
+import subprocess
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+import torch
+from mmdet.registry import DATASETS, MODELS
+from mmdet.structures import DetDataSample
+from mmengine.registry import init_default_scope
+from mmengine.structures import InstanceData
+from PIL import Image
+
+from consistencytrack import DenseBoxes
+from steadytrack.allocator import keep_freed_memory
+from steadytrack.data.box_table import BoxTable
+from steadytrack.data.images import fitted_size
+from steadytrack.data.sequences import find_sequences
+from steadytrack.engine.checkpoints import read_checkpoint
+from steadytrack.engine.configs import read_config
+from steadytrack.evaluation.summary import score_sequences
+
+SCALE = (960, 544)
+FOLDERS = {"day": "MOT17", "night": "night/MOT17"}
+CONFIGS = {
+    ("default", "day"): "consistencytrack_yolox-nano_1xb6-3k_mot17half",
+    ("default", "night"): "consistencytrack_yolox-nano_1xb6-3k_night",
+    ("paper", "day"): "consistencytrack-paper_yolox-nano_1xb1-3k_mot17half",
+    ("paper", "night"): "consistencytrack-paper_yolox-nano_1xb1-3k_night",
+}
+# The settings of MMDetection's bytetrack_yolox_x configs.
+BYTE_TRACKER = dict(
+    type="ByteTracker",
+    motion=dict(type="KalmanFilter"),
+    obj_score_thrs=dict(high=0.6, low=0.1),
+    init_track_thr=0.7,
+    weight_iou_with_det_scores=True,
+    match_iou_thrs=dict(high=0.1, low=0.5, tentative=0.3),
+    num_frames_retain=30,
+)
+
+
+def start(description):
+    """A parser with the shared flags; also prepares the process."""
+    keep_freed_memory()
+    init_default_scope("mmdet")
+    torch.set_grad_enabled(False)
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--work-dirs", type=Path, default=Path("work_dirs"))
+    return parser
+
+
+def trained(work_dirs, variant, light, night_detector=None):
+    """The recipe's model with its last checkpoint, which is trained first if it is not there."""
+    name = CONFIGS[variant, light]
+    config = read_config(f"{name}.py")
+    checkpoint = work_dirs / name / f"iter_{config.train_cfg.max_iters}.pth"
+    if not checkpoint.exists():
+        command = ["steadytrack", "train", f"{name}.py", "--work-dir", checkpoint.parent]
+        if night_detector and light == "night":
+            command += ["--cfg-options", f"load_from={night_detector}"]
+        subprocess.run([sys.executable, "-m", *command], check=True)
+    model = MODELS.build(config.model)
+    model.load_state_dict(read_checkpoint(checkpoint)["state_dict"])
+    return model.eval()
+
+
+def with_parts(model, **parts):
+    """A copy of `model` that shares its detector, with other parts."""
+    other = copy.deepcopy(model, {id(model.detector): model.detector})
+    for name, part in parts.items():
+        setattr(other, name, part)
+    return other
+
+
+class ByteTrack:
+    """MMDetection's ByteTracker on a frame's dense boxes."""
+
+    def __init__(self):
+        self.tracker, self.dense = MODELS.build(BYTE_TRACKER), DenseBoxes()
+
+    def track_frame(self, frame, sample):
+        if sample.frame_id == 0:
+            self.tracker.reset()
+        (found,) = self.dense.encode([frame])
+        boxes = found[:, :4] / torch.tensor(sample.scale_factor).repeat(2)
+        labels = torch.zeros(len(found), dtype=torch.long)
+        sample.pred_instances = InstanceData(bboxes=boxes, scores=found[:, 4], labels=labels)
+        sample.pred_track_instances = self.tracker.track(sample)
+
+
+def sequences(light):
+    return find_sequences(Path(os.environ["STEADYTRACK_DATA"], FOLDERS[light]))
+
+
+def cached_frames(model, sequence, positions):
+    """The detector's `Frame` for each position, with the metainfo that a tracker reads."""
+    with Image.open(sequence.images[0]) as image:
+        original = image.size
+    size = fitted_size(original, SCALE)
+    for number, position in enumerate(positions):
+        meta = dict(
+            frame_id=number,
+            timestamp=(position - positions[0]) / sequence.frame_rate,
+            scale_factor=(size[0] / original[0], size[1] / original[1]),
+        )
+        yield model.cached_frame(str(sequence.images[position]), size), meta
+
+
+def video_items(sequence, split):
+    """The test loop's items: indexing one decodes and resizes its image."""
+    pipeline = [dict(type="LoadResizedImage", scale=SCALE), dict(type="PackVideoFrame")]
+    return DATASETS.build(
+        dict(type="MOTVideoDataset", data_root=str(sequence.root), split=split, pipeline=pipeline)
+    )
+
+
+def track(contender, frames):
+    """The contender's online tracks over `cached_frames`."""
+    tables = []
+    for frame, meta in frames:
+        sample = DetDataSample(metainfo=meta)
+        contender.track_frame(frame, sample)
+        tracks = sample.pred_track_instances
+        tables.append(BoxTable.of(meta["frame_id"] + 1, tracks.instances_id, tracks.bboxes))
+    return BoxTable.concatenate(tables)
+
+
+def score(contender, model, clips):
+    """Scores over (sequence, positions) clips, pooled, on the features of `model`'s detector."""
+    tables = defaultdict(dict)
+    for number, (sequence, positions) in enumerate(clips):
+        name = f"{sequence.name} {number}"
+        tables["labels"][name] = sequence.labels_at(positions)
+        tables["results"][name] = track(contender, cached_frames(model, sequence, positions))
+    scores = score_sequences(**tables).combined
+    return {key: round(scores[key], 2) for key in ("HOTA", "DetA", "AssA", "MOTA", "IDF1", "IDSW")}
+
+
+def results_path(name):
+    return Path(__file__).parents[1] / "results" / f"consistencytrack_{name}"
+
+
+def write_rows(name, rows):
+    """Print the rows as they come, then write them to `benchmarks/results`."""
+    kept = []
+    for row in rows:
+        print(*row.values(), sep="\t", flush=True)
+        kept.append(row)
+    with results_path(f"{name}.csv").open("w", newline="") as file:
+        writer = csv.DictWriter(file, kept[0], lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(kept)
+    return kept

@@ -1,0 +1,48 @@
+"""Frames a second from decoding to tracks, in PyTorch float32, with the contenders taking turns."""
+
+import time
+from collections import defaultdict
+from dataclasses import replace
+
+import torch
+from contenders import sequences, start, trained, video_items, with_parts, write_rows
+from mmengine.dataset import pseudo_collate
+
+from consistencytrack import DenseBoxes
+from steadytrack.models.fusing import fuse
+
+FRAMES, WARM_UP = 20, 2
+
+
+def rows(args):
+    default, paper = (
+        fuse(trained(args.work_dirs, variant, "day")).to(memory_format=torch.channels_last)
+        for variant in ("default", "paper")
+    )
+    many_boxes = with_parts(paper)
+    many_boxes.head.sampler = replace(paper.head.sampler, num_boxes=2000)
+    contenders = {
+        "dense boxes": with_parts(default, head=DenseBoxes()),
+        "default variant": default,
+        f"paper's variant, {paper.head.sampler.num_boxes} boxes": paper,
+        "paper's variant, 2000 boxes": many_boxes,
+    }
+    # MOT17-02 has the most people, and so the most seeds.
+    items, seconds = video_items(sequences("day")[0], "val-half"), defaultdict(float)
+    for index in range(WARM_UP + FRAMES):
+        for name, model in contenders.items():
+            began = time.perf_counter()
+            model.test_step(pseudo_collate([items[index]]))
+            seconds[name] += (time.perf_counter() - began) * (index >= WARM_UP)
+    for name, total in seconds.items():
+        yield dict(
+            contender=name,
+            threads=torch.get_num_threads(),
+            ms_per_frame=round(1000 * total / FRAMES, 1),
+            frames_per_second=round(FRAMES / total, 2),
+            speed_relative_to_default=round(seconds["default variant"] / total, 3),
+        )
+
+
+if __name__ == "__main__":
+    write_rows("speed", rows(start(__doc__).parse_args()))

@@ -1,0 +1,161 @@
+"""The paper's head, which finds and pairs objects starting from random boxes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import torch
+from mmdet.registry import MODELS
+from mmdet.utils import reduce_mean
+from mmengine.model import stack_batch
+from torch import Tensor, nn
+
+from consistencytrack.denoiser import Denoiser
+from consistencytrack.matcher import PairedCriterion
+from consistencytrack.pooling import FeaturePyramid
+from consistencytrack.sampler import ConsistencySampler
+from consistencytrack.schedule import NoiseSchedule, boxes_to_signal, pad_signal, signal_to_boxes
+from consistencytrack.structures import (
+    Frame,
+    FrameTruth,
+    Observations,
+    Priors,
+    StageOutput,
+    shared_objects,
+)
+
+
+class ProjectedFrame(NamedTuple):
+    """A frame after the head's own 1 × 1 convolutions."""
+
+    pyramid: FeaturePyramid
+    extent: Tensor
+
+
+@MODELS.register_module()
+class ConsistencyHead(nn.Module):
+    """Denoises paired boxes over the feature pyramids of two frames. It knows one class.
+
+    Args:
+        in_channels: channels of the neck's first levels; further levels are not read.
+        strides: their strides in pixels.
+        channels: width of the head (d).
+        roi_grid: rows and columns of RoI tokens.
+        num_train_boxes: proposals to which the labels of a pair are padded (N_train).
+        denoiser, schedule, criterion, sampler: arguments of `Denoiser`, `NoiseSchedule`,
+            `PairedCriterion` and `ConsistencySampler`.
+    """
+
+    needs_seeds = False
+
+    def __init__(
+        self,
+        in_channels: Sequence[int],
+        strides: Sequence[int] = (8, 16, 32),
+        channels: int = 320,
+        roi_grid: tuple[int, int] = (7, 7),
+        num_train_boxes: int = 500,
+        denoiser: dict[str, Any] | None = None,
+        schedule: dict[str, Any] | None = None,
+        criterion: dict[str, Any] | None = None,
+        sampler: dict[str, Any] | None = None,
+    ) -> None:
+        super().__init__()
+        self.strides, self.roi_grid, self.num_train_boxes = strides, roi_grid, num_train_boxes
+        self.projections = nn.ModuleList(
+            nn.Sequential(
+                nn.Conv2d(width, channels, 1, bias=False), nn.BatchNorm2d(channels), nn.SiLU(True)
+            )
+            for width in in_channels
+        )
+        self.denoiser = Denoiser(channels, roi_grid[0] * roi_grid[1], **denoiser or {})
+        self.schedule = NoiseSchedule(**schedule or {})
+        self.criterion = PairedCriterion(**criterion or {})
+        self.sampler = ConsistencySampler(**sampler or {})
+
+    def encode(self, frames: Sequence[Frame]) -> list[ProjectedFrame]:
+        """The work that is done once a frame, however many pairs and steps read it."""
+        levels = []
+        for index, projection in enumerate(self.projections):
+            maps = stack_batch([frame.maps[index].float() for frame in frames])
+            levels.append(projection(maps.contiguous(memory_format=torch.channels_last)))
+        return [
+            ProjectedFrame(FeaturePyramid(maps, self.strides), frame.extent)
+            for frame, *maps in zip(frames, *levels, strict=True)
+        ]
+
+    def forward(
+        self, pairs: Sequence[tuple[ProjectedFrame, ProjectedFrame]], boxes: Tensor, steps: Tensor
+    ) -> list[StageOutput]:
+        """Each stage's output for boxes (B, 2, N, 4) at `steps` (B, 2) on B pairs of frames."""
+        frames = [frame for pair in pairs for frame in pair]
+
+        def pool(boxes: Tensor) -> Tensor:
+            tokens = [
+                frame.pyramid.pool(own, self.roi_grid, samples=2)
+                for frame, own in zip(frames, boxes.flatten(0, 1), strict=True)
+            ]
+            return torch.stack(tokens).unflatten(0, (-1, 2))
+
+        return self.denoiser(pool, boxes, steps)
+
+    def loss(
+        self,
+        pairs: Sequence[tuple[ProjectedFrame, ProjectedFrame]],
+        truths: Sequence[tuple[FrameTruth, FrameTruth]],
+    ) -> dict[str, Tensor]:
+        """Algorithm 1 and equation 15: equation 12 at two adjacent steps and in every stage."""
+        sums, counts = [], []
+        for pair, truth in zip(pairs, truths, strict=True):
+            extent, objects = pair[1].extent, shared_objects(*truth)
+            outputs = self([pair, pair], *self.noisy_proposals(objects, extent))
+            boxes = torch.cat([output.boxes for output in outputs])
+            probabilities = torch.cat([output.probabilities for output in outputs])
+            terms, matched = self.criterion.losses(boxes, probabilities, objects, extent)
+            sums.append(terms)
+            counts.append(matched)
+        divisor = reduce_mean(torch.stack(counts).sum(0).float()).clamp(min=1)
+        focal, l1, giou = (torch.stack(sums).sum(0) / divisor).sum(1)
+        return {"loss_cls": focal, "loss_l1": l1, "loss_giou": giou}
+
+    def noisy_proposals(self, objects: Tensor, extent: Tensor) -> tuple[Tensor, Tensor]:
+        """Boxes (2, 2, N, 4) and steps (2, 2): one draw of noise, at a step and at the next."""
+        signal = pad_signal(boxes_to_signal(objects, extent), self.num_train_boxes)
+        step = torch.randint(self.schedule.num_steps, (2,), device=signal.device)
+        steps = torch.stack([step, step + 1])
+        noisy = self.schedule.corrupt(signal, torch.randn_like(signal), steps)
+        return signal_to_boxes(self.schedule.restrict(noisy, steps), extent), steps
+
+    def observe(
+        self,
+        previous: ProjectedFrame,
+        current: ProjectedFrame,
+        priors: Priors,
+        generator: torch.Generator,
+    ) -> Observations:
+        """Algorithm 2 on the tracking pair (previous, current) and the detection pair."""
+        pairs = [(previous, current), (current, current)]
+        return self.sampler.observations(self._sample(pairs, priors, generator))
+
+    def detect(self, frame: ProjectedFrame, generator: torch.Generator) -> tuple[Tensor, Tensor]:
+        """Boxes and probabilities in one image, from pure noise. Unstretched, so images compare."""
+        output = self._sample([(frame, frame)], None, generator)
+        return self.sampler.detections(output, output.probabilities, 0)
+
+    def _sample(
+        self,
+        pairs: Sequence[tuple[ProjectedFrame, ProjectedFrame]],
+        priors: Priors | None,
+        generator: torch.Generator,
+    ) -> StageOutput:
+        extent = pairs[0][1].extent
+        signal, start = self.sampler.start(self.schedule, priors, extent, generator)
+        return self.sampler.sample(
+            lambda boxes, steps: self(pairs, boxes, steps)[-1],
+            self.schedule,
+            signal[: len(pairs)],
+            start,
+            extent,
+            generator,
+        )

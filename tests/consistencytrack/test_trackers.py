@@ -1,0 +1,93 @@
+import pytest
+import torch
+
+from consistencytrack import PairedBoxTracker, SeededPairTracker
+from consistencytrack.structures import Observations
+
+
+def boxes_at(*lefts):
+    return torch.tensor([[left, 100, left + 40, 200] for left in lefts]).float().view(-1, 4)
+
+
+def paired(pairs=(), detections=(), pair_score=0.9, score=0.9):
+    previous, current = (boxes_at(*(pair[side] for pair in pairs)) for side in range(2))
+    return Observations(
+        torch.stack([previous, current]),
+        torch.full((2, len(pairs)), pair_score),
+        boxes_at(*detections),
+        torch.full((len(detections),), score),
+    )
+
+
+def looking(people, score=0.9):
+    """Detections from {left edge: index of a distinct look}."""
+    found = paired([(left, left) for left in people], list(people), score, score)
+    return found._replace(embeddings=torch.eye(8)[list(people.values())])
+
+
+def follow(tracker, *frames):
+    for found in frames:
+        tracks = tracker.update(found)
+    return dict(zip(tracks.ids.tolist(), tracks.boxes[:, 0].round().tolist(), strict=True))
+
+
+def test_pairs_carry_identities_through_a_swap_of_places():
+    swap = paired([(0, 300), (300, 0)], [0, 300])
+    assert follow(PairedBoxTracker(), paired(detections=[0, 300]), swap) == {1: 300, 2: 0}
+
+
+def test_only_strong_detections_start_the_first_frame():
+    assert follow(PairedBoxTracker(), paired(detections=[0], score=0.7)) == {}
+
+
+@pytest.mark.parametrize(("previous", "expected"), [(5, {1: 50}), (20, {})])
+def test_a_low_pair_needs_a_closer_overlap(previous, expected):
+    low = paired([(previous, 50)], pair_score=0.15)
+    assert follow(PairedBoxTracker(), paired(detections=[0]), low) == expected
+
+
+def test_lost_tracks_are_recovered_from_any_detection_with_no_pair_matched():
+    lefts = [100 * index for index in range(7)]
+    frames = paired(detections=lefts), paired(), paired(detections=lefts)
+    assert follow(PairedBoxTracker(), *frames) == dict(enumerate(lefts, start=1))
+
+
+def test_a_newcomer_in_both_pairs_starts_once_and_shows_on_its_second_frame():
+    tracker, newcomer = PairedBoxTracker(), paired([(200, 200)], [201])
+    assert follow(tracker, paired(), newcomer) == {}
+    assert len(tracker.table.rows) == 1
+    assert follow(tracker, newcomer) == {1: 200}
+
+
+def test_priors_are_the_tracks_just_seen_and_their_motion():
+    tracker = PairedBoxTracker()
+    follow(tracker, paired(detections=[80, 300]), paired([(80, 90)]))
+    priors = tracker.priors()
+    assert priors.last.tolist() == boxes_at(90).tolist()
+    assert priors.motion == pytest.approx(10 / 100 / 4)
+
+
+@pytest.mark.parametrize("make", [PairedBoxTracker, SeededPairTracker])
+@pytest.mark.parametrize(("gap", "identity"), [(10, 1), (60, 2)])
+def test_identity_outlives_a_short_gap_only(make, gap, identity):
+    walk = [8 * frame for frame in range(10 + gap + 3)]
+    frames = [paired([(left - 8, left)], [left]) for left in walk]
+    frames[10 : 10 + gap] = [paired()] * gap
+    assert list(follow(make(), *frames)) == [identity]
+
+
+@pytest.mark.parametrize(("weight", "expected"), [(2.0, [2, 1]), (0.0, [1, 2])])
+def test_association_scores_outvote_overlap(weight, expected):
+    frames = [looking({0: 0, 16: 1, 500: 2})] * 30
+    tracks = follow(SeededPairTracker(appearance_weight=weight), *frames, looking({0: 1, 16: 0}))
+    assert sorted([1, 2], key=tracks.get) == expected
+
+
+@pytest.mark.parametrize(
+    ("looks", "compensate", "kept"),
+    [([0, 1, 2], True, {1, 2, 3}), ([0, 1, 2], False, set()), ([3, 4, 5], True, set())],
+)
+def test_likely_pairs_vote_on_a_camera_jolt(looks, compensate, kept):
+    tracker = SeededPairTracker(compensate_camera=compensate, recovery_age=0)
+    jolted = looking(dict(zip([150, 550, 1050], looks, strict=True)))
+    assert follow(tracker, looking({0: 0, 400: 1, 900: 2}), jolted).keys() & {1, 2, 3} == kept
