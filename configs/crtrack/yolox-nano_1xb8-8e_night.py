@@ -25,7 +25,10 @@ train_dataloader = dict(
 
 scoring_pipeline = [
     dict(type="LoadResizedImage", scale=(960, 544), cache_gb=0.2),
-    dict(type="PackDetInputs", meta_keys=("img_id", "img_path", "scale_factor", "instances")),
+    dict(
+        type="PackDetInputs",
+        meta_keys=("img_id", "img_path", "ori_shape", "img_shape", "scale_factor", "instances"),
+    ),
 ]
 val_dataloader = dict(
     batch_size=1,

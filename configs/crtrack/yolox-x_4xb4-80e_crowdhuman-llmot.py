@@ -66,7 +66,15 @@ val_dataloader = dict(
         pipeline=[
             dict(type="LoadResizedImage", scale=size),
             dict(
-                type="PackDetInputs", meta_keys=("img_id", "img_path", "scale_factor", "instances")
+                type="PackDetInputs",
+                meta_keys=(
+                    "img_id",
+                    "img_path",
+                    "ori_shape",
+                    "img_shape",
+                    "scale_factor",
+                    "instances",
+                ),
             ),
         ],
     ),

@@ -25,7 +25,7 @@ class PseudoLabelVisualizationHook(Hook):
         image, labels = model.last_pseudo_labelled
         pixels = np.ascontiguousarray(image.permute(1, 2, 0).float().cpu().numpy())
         # Stretching undoes any normalisation, and makes a night frame visible.
-        picture = cv2.normalize(pixels, pixels, 0, 255, cv2.NORM_MINMAX).astype(np.uint8)
+        picture = cv2.convertScaleAbs(cv2.normalize(pixels, pixels, 0, 255, cv2.NORM_MINMAX))
         if not model.student.data_preprocessor._channel_conversion:
             picture = cv2.cvtColor(picture, cv2.COLOR_BGR2RGB)
         for left, top, right, bottom in labels.bboxes.int().tolist():

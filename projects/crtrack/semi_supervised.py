@@ -119,7 +119,9 @@ class SemiSupervisedYOLOX(SemiBaseDetector):
         truth, ignored, metas = unpack_gt_instances(samples)
         part = ([level[images] for level in output] for output in outputs)
         losses = self.student.bbox_head.loss_by_feat(*part, truth, metas, ignored)
-        return {name: sum(v) if isinstance(v, list) else v for name, v in losses.items()}
+        return {
+            name: torch.stack(v).sum() if isinstance(v, list) else v for name, v in losses.items()
+        }
 
     def _count_pseudo_boxes(self, samples: list[DetDataSample], device: torch.device) -> Tensor:
         """The mean for each image, over all ranks, so that they all stop together."""

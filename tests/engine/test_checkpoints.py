@@ -47,7 +47,9 @@ def test_every_layout_gives_the_same_tracks(blob_checkpoint, clip, tmp_path, cap
 
 def test_bad_checkpoints_are_named(blob_checkpoint, clip, tmp_path):
     def cause(name, *model):
-        return refusal("track", clip, "--out", tmp_path, "--checkpoint", tmp_path / name, *model)
+        return refusal(
+            "track", clip, "--out", tmp_path / "o", "--checkpoint", tmp_path / name, *model
+        )
 
     (tmp_path / "cut.pth").write_bytes(blob_checkpoint.read_bytes()[:50_000])
     torch.save(

@@ -1,5 +1,6 @@
 """Shipped configs, shrunk until a step takes milliseconds."""
 
+import copy
 import itertools
 import os
 from unittest import mock
@@ -34,7 +35,7 @@ def small_config(name, data_root, work_dir, size=(96, 64)):
             for part, values in TINY.items():
                 node[part].update(values)
         for key in {"scale", "img_scale", "size"} & set(node) if kind else ():
-            node[key] = size
+            node[key] = [size, size] if kind == "RandomResize" else size
         if kind == "RandomAffine":
             node["border"] = (-size[0] // 2, -size[1] // 2)
         if kind == "BatchSyncRandomResize":
@@ -84,5 +85,5 @@ def semi_config(data_root, work_dir, **options):
             "model.detector.test_cfg.nms.iou_threshold": 0.1,
         }
     )
-    config.merge_from_dict(options)
+    config.merge_from_dict(copy.deepcopy(options))
     return config

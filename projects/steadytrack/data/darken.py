@@ -58,7 +58,8 @@ def _frame_rng(seed: int, name: str, position: int) -> np.random.Generator:
 def _darken_folder(source: Path, target: Path, level: str, seed: int) -> int:
     if target.resolve().is_relative_to(source.resolve()):
         raise InputError(f"{target} is inside {source}; choose a folder elsewhere")
-    jobs, other_files = [], []
+    jobs: list[tuple[Path, str, int]] = []
+    other_files: list[Path] = []
     for parent, _, names in os.walk(source, followlinks=True):
         folder = Path(parent)
         scene = (folder.parent if is_sequence(folder.parent) else folder).absolute().name

@@ -59,7 +59,7 @@ def _read(path: Path, with_ids: bool) -> BoxTable:
     _, frame_of_row, counts = np.unique(frames, return_inverse=True, return_counts=True)
     too_many = counts[frame_of_row] > MAX_BOXES_PER_FRAME
     table.refuse(too_many, f"more than {MAX_BOXES_PER_FRAME:,} boxes in this frame")
-    table.refuse((values[:, 4:6] < 0).any(axis=1), "a negative width or height")
+    table.refuse(values[:, 4:6].min(axis=1) < 0, "a negative width or height")
     classes, visibility = _classes_and_visibility(table)
     ids = np.full(len(frames), -1)
     if with_ids:

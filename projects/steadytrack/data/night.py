@@ -38,7 +38,7 @@ class NightModel:
             scale = float(np.sqrt(image.shape[0] * image.shape[1] / _REFERENCE_PIXELS))
         brightness = rng.uniform(*self.brightness)
         blur, noise = scale * rng.uniform(*self.blur), scale * rng.uniform(*self.noise)
-        pixels = image.astype(np.float32)
+        pixels: np.ndarray = image.astype(np.float32)
         pixels *= self.contrast * brightness / 255
         pixels += (1 - self.contrast) * brightness * float(image.mean()) / 255
         if blur > 0:

@@ -58,7 +58,7 @@ def read_numbers(path: Path, min_columns: int) -> NumberTable:
     if unusable.any():
         row, column = np.argwhere(unusable)[0]
         cell = repr(str(cells.iat[row, column])) if filled[row, column] else "empty"
-        table.refuse(unusable.any(axis=1), f"column {column + 1} is {cell}, not a number")
+        table.refuse(unusable.max(axis=1), f"column {column + 1} is {cell}, not a number")
     return table
 
 

@@ -93,8 +93,10 @@ class Video(Source):
             packets += packet.size > 0
             for picture in packet.decode():
                 index = bisect.bisect_left(ticks, picture.pts or 0) if ticks else index + 1
-                origin = picture.pts if origin is None else origin
-                stated = -math.inf if picture.pts is None else (picture.pts - origin) * tick_length
+                stated = -math.inf
+                if picture.pts is not None:
+                    origin = picture.pts if origin is None else origin
+                    stated = (picture.pts - origin) * tick_length
                 # Some containers give no times, or give them out of order.
                 timestamp = (
                     stated if stated > timestamp else max(timestamp + 1 / self.frame_rate, 0)

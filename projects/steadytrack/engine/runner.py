@@ -55,6 +55,8 @@ class SteadyRunner(Runner):
     - `channels_last=True` in the config stores convolutions in that faster layout.
     """
 
+    _load_from: str | None
+    _resume: bool
     _training = False
 
     def setup_env(self, env_cfg: dict) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
+from typing import Any
 
 import motrics
 import numpy as np
@@ -40,7 +41,8 @@ class Counts:
     @classmethod
     def total(cls, parts: Iterable["Counts"]) -> "Counts":
         parts = list(parts)
-        return cls(*(sum(getattr(part, field.name) for part in parts) for field in fields(cls)))
+        sums: list[Any] = [sum(getattr(part, f.name) for part in parts) for f in fields(cls)]
+        return cls(*sums)
 
     def scores(self) -> dict[str, float]:
         """HOTA, DetA, AssA, LocA, MOTA and IDF1 in per cent; IDSW, FP and FN as counts."""

@@ -35,9 +35,8 @@ class OnnxNetworks(Networks):
             model, self.report = described["model"], described["report"]
         except (json.JSONDecodeError, KeyError, TypeError):
             raise InputError(f"{folder / DESCRIPTION}: not the description of an export") from None
-        self.info = ModelInfo(
-            **{k: tuple(v) if isinstance(v, list) else v for k, v in model.items()}
-        )
+        width, height = model["input_size"]
+        self.info = ModelInfo((width, height), tuple(model["classes"]), model["tracker"])
         self._pad_value, self._multiple = described["pad_value"], described["pad_to_multiple_of"]
         self.workers = min(usable_cores(), _MAX_WORKERS)
         self._shared = self._session(DETECTOR, usable_cores() // self.workers)

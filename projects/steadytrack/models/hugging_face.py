@@ -29,9 +29,10 @@ class HuggingFaceDetector(BaseDetector):
         try:
             from transformers import AutoImageProcessor, AutoModelForObjectDetection
 
-            options = dict(trust_remote_code=False)
-            self.processor = AutoImageProcessor.from_pretrained(name, **options)
-            self.network = AutoModelForObjectDetection.from_pretrained(name, **options)
+            self.processor = AutoImageProcessor.from_pretrained(name, trust_remote_code=False)
+            self.network = AutoModelForObjectDetection.from_pretrained(
+                name, trust_remote_code=False
+            )
         except ImportError:
             raise InputError("Hugging Face models need the extra: pip install '.[hf]'") from None
         except (OSError, ValueError) as error:
