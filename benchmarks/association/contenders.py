@@ -107,14 +107,14 @@ _PEERS = (
     partial(_trackforge, "OC-SORT", "OCSORT", extras=False),
     partial(_trackforge, "BoT-SORT", "BOTSORT", extras=True),
     partial(_trackforge, "TrackTrack", "TRACKTRACK", extras=True),
-    partial(_trackforge, "Deep OC-SORT", "DEEPOCSORT", extras=True),
     partial(_trackers, "BoT-SORT", "BoTSORTTracker"),
     partial(_trackers, "C-BIoU", "CBIoUTracker"),
     partial(_boxmot, "BoT-SORT", "BotSort", use_cmc=False, use_embeddings=False),
     partial(_mmdet, "ByteTrack", "ByteTracker"),
     partial(_mmdet, "OC-SORT", "OCSORTTracker"),
 )
-TAKE_EMBEDDINGS = ("trackforge BoT-SORT", "trackforge TrackTrack", "trackforge Deep OC-SORT")
+# trackforge's Deep OC-SORT takes them too, but needs over ten times as long as these.
+TAKE_EMBEDDINGS = ("trackforge BoT-SORT", "trackforge TrackTrack")
 
 
 def peers():

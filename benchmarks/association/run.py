@@ -30,6 +30,8 @@ from steadytrack.data.box_table import BoxTable
 from steadytrack.evaluation.summary import score_sequences
 from steadytrack.tuning import score_clips
 
+_PATIENCE = 1.0  # seconds: a contender that has used this much on a case is not repeated
+
 ABLATIONS = {
     "default": {},
     "ByteTrack's rounds in place of joint matching": {"joint_matching": False, "high_score": 0.6},
@@ -124,9 +126,9 @@ def time_updates(contenders, videos, repeats=9):
     """Median microseconds a frame. The contenders take turns, so they share the machine's moods."""
     inputs = [[[c.arguments(frame) for frame in video] for video in videos] for c in contenders]
     seconds = [[] for _ in contenders]
-    for repeat in range(repeats):
+    for _ in range(repeats):
         for contender, calls, times in zip(contenders, inputs, seconds, strict=True):
-            if times and (contender.is_slow or (repeat > 2 and times[0] > 0.5)):
+            if times and (contender.is_slow or sum(times) > _PATIENCE):
                 continue
             total = 0.0
             for video in calls:
@@ -144,14 +146,19 @@ def speed(sets):
     us, everyone = [ours("default"), ours("ocsort")], peers()
     quick = [peer for peer in everyone if not peer.is_slow]
     embedding = [us[0], *(peer for peer in quick if peer.name in TAKE_EMBEDDINGS)]
-    sample = [video[:100] for video in street]
+    sample = [video[:50] for video in street]
     cases = [
         ("MOT17", us + quick, street),
-        ("MOT17, 100 frames a scene", us + everyone, sample),
+        ("MOT17, 50 frames a scene", us + everyone, sample),
         ("crowd x1", us + quick, [dense]),
-        ("crowd x10", us + everyone, [crowd(dense, 10)]),
-        ("crowd x103", [*us, *(p for p in quick if "TrackTrack" in p.name)], [crowd(dense, 103)]),
-        ("crowd 10x10", us, [crowd(dense, 10, 10)]),
+        ("crowd x10", us + quick, [crowd(dense, 10)]),
+        ("crowd x10, 10 frames", us + everyone, [crowd(dense[:10], 10)]),
+        (
+            "crowd x103",
+            [*us, *(p for p in quick if "TrackTrack" in p.name)],
+            [crowd(dense[:20], 103)],
+        ),
+        ("crowd 10x10", us, [crowd(dense[:20], 10, 10)]),
     ]
     for size in (128, 512):
         cases.append(
