@@ -55,10 +55,10 @@ def main() -> None:
     trained, coco = args.checkpoint or train(args.work_dir), data / "yolox_nano_coco.pth"
 
     runs = (
-        ("COCO", "bytetrack_semi-yolox-nano", coco),
-        ("trained", "bytetrack_semi-yolox-nano", trained),
-        ("trained", "crtrack-paper_yolox-nano_night", trained),
         ("trained", "crtrack_yolox-nano_night", trained),
+        ("trained", "crtrack-paper_yolox-nano_night", trained),
+        ("trained", "bytetrack_semi-yolox-nano", trained),
+        ("COCO", "bytetrack_semi-yolox-nano", coco),
     )
     rows = [
         dict(weights=weights, config=config)

@@ -7,8 +7,8 @@ from support.jobs import run_job
 from support.processes import TOOLS, results_in, run, three_videos_config, training_config
 
 
-def train_on_two_ranks(method, data_root, folder, **probe):
-    config = training_config(method, data_root, folder, probe)
+def train_on_two_ranks(method, data_root, folder, start=None, **probe):
+    config = training_config(method, data_root, folder, probe, start)
     run(TOOLS / "dist_train.sh", config, 2, cwd=folder)
     ranks = [torch.load(folder / "work" / f"rank{rank}.pt", weights_only=True) for rank in (0, 1)]
     assert ranks[0]["steps"] and not ranks[0]["searches"]
@@ -29,8 +29,10 @@ def test_two_ranks_keep_one_teacher_though_one_has_no_pseudo_boxes(generated_dat
         assert not set(first["steps"][0]["seen"][branch]) & set(second["steps"][0]["seen"][branch])
 
 
-def test_two_ranks_train_consistencytrack(generated_data, tmp_path):
-    first, second = train_on_two_ranks("consistencytrack", generated_data, tmp_path)
+def test_two_ranks_train_consistencytrack(blob_checkpoint, generated_data, tmp_path):
+    first, second = train_on_two_ranks(
+        "consistencytrack", generated_data, tmp_path, blob_checkpoint
+    )
     assert all(
         first["weights"][name].equal(second["weights"][name]) for name in first["parameters"]
     )

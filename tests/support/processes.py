@@ -49,7 +49,7 @@ class RankProbe(Hook):
         torch.save(state, Path(runner.work_dir, f"rank{runner.rank}.pt"))
 
 
-def training_config(method, data_root, folder, probe=None):
+def training_config(method, data_root, folder, probe=None, start=None):
     """Write a config that trains `crtrack` or `consistencytrack` for a few steps."""
     if method == "crtrack":
         config = semi_config(data_root, folder / "work")
@@ -60,6 +60,7 @@ def training_config(method, data_root, folder, probe=None):
         config.train_cfg.max_iters, config.param_scheduler = 3, None
         for source in config.train_dataloader.dataset.sources:
             source.pipeline[-1].views = [dict(scale=SIZE, flip=False)]
+    config.load_from = start and str(start)
     if probe is not None:
         config.custom_imports.imports.append(__name__)
         config.custom_hooks = [*config.get("custom_hooks", []), dict(type="RankProbe", **probe)]

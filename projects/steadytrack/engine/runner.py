@@ -4,11 +4,12 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from mmdet.registry import MODEL_WRAPPERS, RUNNERS
+from mmdet.registry import MODEL_WRAPPERS
 from mmengine.device import get_device
 from mmengine.dist import is_distributed, master_only
 from mmengine.hooks import Hook
 from mmengine.model import is_model_wrapper, revert_sync_batchnorm
+from mmengine.registry import RUNNERS
 from mmengine.runner import Runner
 from torch import nn
 
@@ -45,6 +46,7 @@ class _PlainCheckpointHook(Hook):
         checkpoint["message_hub"]["log_scalars"] = {}
 
 
+# MMDetection's train.py looks in MMEngine's registry, and its test.py in its own, which falls back.
 @RUNNERS.register_module()
 class SteadyRunner(Runner):
     """Chosen by `runner_type='SteadyRunner'`, under MMDetection's own tools too.
