@@ -13,38 +13,38 @@ class WithoutAssociation(SeededPairTracker):
         return super().update(found._replace(embeddings=None), timestamp)
 
 
-def rows(args):
-    for light in FOLDERS:
-        default, paper = (
-            trained(args.work_dirs, variant, light, args.night_detector)
-            for variant in ("default", "paper")
-        )
-        contenders = {
-            "MMDetection's ByteTrack": ByteTrack(),
-            "dense boxes": with_parts(default, head=DenseBoxes()),
-            "default variant": default,
-            "default variant, no association score": with_parts(
-                default, tracker=WithoutAssociation()
-            ),
-            "dense boxes, Algorithm 3": with_parts(
-                default, head=DenseBoxes(), tracker=PairedBoxTracker()
-            ),
-            "paper's variant": paper,
-        }
+def rows(args, light):
+    default, paper = (
+        trained(args.work_dirs, variant, light, args.night_detector)
+        for variant in ("default", "paper")
+    )
+    dense = DenseBoxes()
+    contenders = {
+        "default variant": default,
+        "dense boxes": with_parts(default, head=dense),
+        "default variant without association scores": with_parts(
+            default, tracker=WithoutAssociation()
+        ),
+        "MMDetection's ByteTrack": ByteTrack(),
+        "dense boxes under Algorithm 3": with_parts(
+            default, head=dense, tracker=PairedBoxTracker()
+        ),
+        "paper's variant": paper,
+    }
+    for name, contender in contenders.items():
         for step in (1, 5):
             clips = [
-                (sequence, sequence.split(args.split)[first::step])
+                (sequence, sequence.split("val-half")[first::step])
                 for sequence in sequences(light)
                 for first in range(step)
             ]
-            for name, contender in contenders.items():
-                setting = dict(split=args.split, light=light, frame_step=step, contender=name)
-                yield setting | score(contender, default, clips)
+            yield dict(contender=name, frame_step=step) | score(contender, default, clips)
 
 
 if __name__ == "__main__":
     parser = start(__doc__)
+    parser.add_argument("--light", nargs="+", choices=FOLDERS, default=FOLDERS)
     parser.add_argument("--night-detector", help="default: that of CRTrack's first phase")
-    parser.add_argument("--split", default="val-half", choices=["val-half", "dev"])
     arguments = parser.parse_args()
-    write_rows(f"accuracy_{arguments.split}", rows(arguments))
+    for light in arguments.light:
+        write_rows(f"accuracy_{light}", rows(arguments, light))

@@ -29,7 +29,7 @@ SWEEPS = {
     "num_steps": (1, 2, 4, 6),
     "num_boxes": (50, 100, 200, 500, 2000),
     "prior_repeats": (1, 4, 8),
-    "renewal_threshold": (0.0, 0.3, 0.6),
+    "renewal_threshold": (0.0, 0.25, 0.6),
 }
 NOISE_LEVELS = (0.0, 0.05, 0.1, 0.2)
 

@@ -10,7 +10,10 @@ model = dict(
         roi_grid=(5, 3),
         num_train_boxes=64,
         denoiser=dict(dynamic_channels=16, feedforward_channels=256, num_heads=4, chunk_size=128),
-        sampler=dict(num_boxes=100),
+        # So short a training leaves every association score far below the paper's thresholds.
+        sampler=dict(
+            num_boxes=100, association_threshold=0.25, renewal_threshold=0.25, min_probability=0.5
+        ),
     ),
     tracker=dict(type="PairedBoxTracker"),
 )

@@ -90,13 +90,19 @@ class ConsistencyHead(nn.Module):
     ) -> list[StageOutput]:
         """Each stage's output for boxes (B, 2, N, 4) at `steps` (B, 2) on B pairs of frames."""
         frames = [frame for pair in pairs for frame in pair]
+        rows: dict[FeaturePyramid, list[int]] = {}
+        for row, frame in enumerate(frames):
+            rows.setdefault(frame.pyramid, []).append(row)
+        order = torch.tensor([row for own in rows.values() for row in own]).argsort()
 
         def pool(boxes: Tensor) -> Tensor:
+            """Each frame is pooled in one call, however many pairs it is in."""
             tokens = [
-                frame.pyramid.pool(own, self.roi_grid, samples=2)
-                for frame, own in zip(frames, boxes.flatten(0, 1), strict=True)
+                pyramid.pool(boxes.flatten(0, 1)[own].flatten(0, 1), self.roi_grid, samples=2)
+                for pyramid, own in rows.items()
             ]
-            return torch.stack(tokens).unflatten(0, (-1, 2))
+            by_frame = torch.cat(tokens).unflatten(0, (len(frames), -1))
+            return by_frame.index_select(0, order.to(boxes.device)).unflatten(0, (-1, 2))
 
         return self.denoiser(pool, boxes, steps)
 
@@ -106,15 +112,20 @@ class ConsistencyHead(nn.Module):
         truths: Sequence[tuple[FrameTruth, FrameTruth]],
     ) -> dict[str, Tensor]:
         """Algorithm 1 and equation 15: equation 12 at two adjacent steps and in every stage."""
-        sums, counts = [], []
-        for pair, truth in zip(pairs, truths, strict=True):
-            extent, objects = pair[1].extent, shared_objects(*truth)
-            outputs = self([pair, pair], *self.noisy_proposals(objects, extent))
-            boxes = torch.cat([output.boxes for output in outputs])
-            probabilities = torch.cat([output.probabilities for output in outputs])
-            terms, matched = self.criterion.losses(boxes, probabilities, objects, extent)
-            sums.append(terms)
-            counts.append(matched)
+        objects = [shared_objects(*truth) for truth in truths]
+        extents = [current.extent for _, current in pairs]
+        noisy, steps = zip(*map(self.noisy_proposals, objects, extents), strict=True)
+        twice = [pair for pair in pairs for _ in range(2)]
+        outputs = self(twice, torch.cat(noisy), torch.cat(steps))
+        # For each pair, its sets of predictions: two steps of every stage.
+        boxes = torch.stack([output.boxes for output in outputs], 1).unflatten(0, (-1, 2))
+        scores = torch.stack([output.probabilities for output in outputs], 1).unflatten(0, (-1, 2))
+        sums, counts = zip(
+            *map(
+                self.criterion.losses, boxes.flatten(1, 2), scores.flatten(1, 2), objects, extents
+            ),
+            strict=True,
+        )
         divisor = reduce_mean(torch.stack(counts).sum(0).float()).clamp(min=1)
         focal, l1, giou = (torch.stack(sums).sum(0) / divisor).sum(1)
         return {"loss_cls": focal, "loss_l1": l1, "loss_giou": giou}

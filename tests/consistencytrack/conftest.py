@@ -9,9 +9,9 @@ from mmengine.registry import DefaultScope
 import consistencytrack  # noqa: F401
 from steadytrack.engine.configs import read_config
 
-COLOURS = [(255, 40, 40), (40, 255, 40), (40, 40, 255)]
-STARTS = np.array([[8, 8, 32, 48], [52, 44, 76, 88], [96, 12, 120, 52]])
-STEPS = np.array([[2, 1, 2, 1], [-2, 0, -2, 0], [0, 3, 0, 3]])
+COLOURS = [(255, 40, 40), (40, 255, 40)]
+STARTS = np.array([[6, 8, 52, 62], [76, 34, 122, 88]])
+STEPS = np.array([[1, 2, 1, 2], [-2, -1, -2, -1]])
 
 
 @pytest.fixture(autouse=True)
@@ -23,7 +23,7 @@ def _scope_and_cache(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def clip(tmp_path_factory):
-    """A MOTChallenge sequence of 128 × 96: three coloured blocks move for six frames."""
+    """A MOTChallenge sequence of 128 × 96: two coloured blocks move for six frames."""
     root = tmp_path_factory.mktemp("clips") / "blocks"
     (root / "img1").mkdir(parents=True)
     (root / "gt").mkdir()

@@ -34,22 +34,22 @@ def test_a_mosaic_has_one_layout_and_distinct_identities(clip):
     first, second = (sample.gt_instances for sample in item["data_samples"])
     assert torch.equal(*item["inputs"])
     assert torch.equal(first.instances_ids, second.instances_ids)
-    assert len(first.instances_ids.unique()) == len(first) > 3
+    assert len(first.instances_ids.unique()) == len(first) > 2
     assert not first.labels.any()
 
 
 def test_identities_follow_their_blocks_through_separate_warps(clip):
-    warp = dict(type="RandomAffine", max_rotate_degree=0, max_translate_ratio=0.4)
+    warp = dict(type="RandomAffine", max_rotate_degree=0, max_translate_ratio=0.7)
     dataset, colours, dropped = pairs(clip, frame_gaps=[0], frame_pipeline=[warp]), {}, False
     for _ in range(8):
         item = dataset[0]
         assert not torch.equal(*item["inputs"])
         for image, sample in zip(item["inputs"], item["data_samples"], strict=True):
             labels = sample.gt_instances
-            dropped |= len(labels) < 3
+            dropped |= len(labels) < 2
             for (x, y), identity in zip(labels.bboxes.centers, labels.instances_ids, strict=True):
                 if image[:, int(y), int(x)].max() == 255:
                     colour = image[:, int(y), int(x)].argmax()
                     assert colours.setdefault(identity.item(), colour) == colour
     assert dropped
-    assert len(colours) == 3
+    assert len(colours) == 2

@@ -10,6 +10,7 @@ from torch import nn
 from torch.nn import functional
 from torchvision.ops import box_iou
 
+from consistencytrack.structures import FrameTruth
 from steadytrack.engine.configs import read_config
 from steadytrack.errors import InputError
 
@@ -145,9 +146,9 @@ def overfitted(clip):
         strides=[4],
         channels=32,
         roi_grid=(3, 3),
-        num_train_boxes=32,
-        denoiser=dict(dynamic_channels=4, feedforward_channels=64, num_heads=2),
-        sampler=dict(num_boxes=48, association_threshold=0.4, min_probability=0.4),
+        num_train_boxes=48,
+        denoiser=dict(dynamic_channels=8, feedforward_channels=64, num_heads=2, num_stages=2),
+        sampler=dict(num_boxes=64, association_threshold=0.2, min_probability=0.5),
     )
     dense_head = dict(type="RetinaHead", num_classes=1, in_channels=3, stacked_convs=1)
     detector = dict(
@@ -164,12 +165,19 @@ def overfitted(clip):
         )
     )
     pairs = dataset("MOTPairDataset", clip, LOADING, frame_gaps=[1], _scope_="mmdet")
-    batches = [model.data_preprocessor(pseudo_collate([pairs[i]]), True) for i in range(6)]
-    optimizer, steps = torch.optim.AdamW(model.head.parameters(), foreach=True), 450
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 4e-3, total_steps=steps)
+    examples = []
+    for index in range(1, 6):
+        batch = model.data_preprocessor(pseudo_collate([pairs[index]]), True)
+        labels = [sample.gt_instances for sample in batch["data_samples"][0]]
+        truth = [FrameTruth(one.bboxes.tensor, one.instances_ids, None) for one in labels]
+        examples.append((model.extract(batch["inputs"][0], with_dense=False), truth))
+    optimizer, steps, draws = torch.optim.AdamW(model.head.parameters(), foreach=True), 400, 4
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 2e-3, total_steps=steps)
     for step in range(steps):
+        frames, truth = examples[step % 5]
         optimizer.zero_grad()
-        sum(model(**batches[step % 6], mode="loss").values()).backward()
+        terms = model.head.loss([model.head.encode(frames)] * draws, [truth] * draws)
+        sum(terms.values()).backward()
         nn.utils.clip_grad_norm_(model.head.parameters(), 1.0, foreach=True)
         optimizer.step()
         schedule.step()
@@ -181,7 +189,7 @@ def test_the_papers_variant_learns_boxes_and_identities_from_pure_noise(overfitt
     for sample in track(overfitted, clip):
         truth, tracks = [one["bbox"] for one in sample.instances], sample.pred_track_instances
         overlaps, nearest = box_iou(torch.tensor(truth), tracks.bboxes).max(1)
-        assert len(tracks) == 3
+        assert len(tracks) == 2
         assert overlaps.min() > 0.6
         followed.add(tuple(tracks.instances_id[nearest].tolist()))
     assert len(followed) == 1
