@@ -1,5 +1,8 @@
 import copy
 import datetime
+import pickletools
+import re
+import zipfile
 
 import numpy as np
 import pytest
@@ -86,6 +89,13 @@ def test_a_carried_config_names_listed_types_only(blob_checkpoint, clip, tmp_pat
         "track", clip, "--out", tmp_path / "out", "--checkpoint", tmp_path / "changed.pth"
     )
     assert "may not ask for" in message
+
+
+def test_ours_hold_plain_data_only(blob_checkpoint):
+    with zipfile.ZipFile(blob_checkpoint) as archive:
+        pickled = archive.read(next(name for name in archive.namelist() if "data.pkl" in name))
+    named = [name for code, name, _ in pickletools.genops(pickled) if code.name == "GLOBAL"]
+    assert {re.split(r"[ .]", name)[0] for name in named} == {"torch", "collections"}
 
 
 def test_a_later_format_is_refused(blob_checkpoint, clip, tmp_path):

@@ -17,7 +17,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from steadytrack.allocator import keep_freed_memory
     from steadytrack.data.darken import darken
 
+    keep_freed_memory()
     frames = darken(args.source, args.target, args.level, args.seed)
     print(f"Wrote {frames} frames to {args.target}")

@@ -43,7 +43,7 @@ class NightModel:
         pixels += (1 - self.contrast) * brightness * float(image.mean()) / 255
         if blur > 0:
             pixels = cv2.GaussianBlur(pixels, (0, 0), blur).reshape(image.shape)
-        pixels = np.maximum(pixels, 0, out=pixels) ** np.float32(self.gamma)
+        pixels = cv2.pow(np.maximum(pixels, 0, out=pixels), self.gamma).reshape(image.shape)
         pixels += noise * rng.standard_normal(pixels.shape, np.float32)
         return _to_bytes(255 * pixels)
 

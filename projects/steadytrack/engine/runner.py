@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from mmdet.registry import MODEL_WRAPPERS
 from mmengine.device import get_device
@@ -11,6 +12,7 @@ from mmengine.hooks import Hook
 from mmengine.model import is_model_wrapper, revert_sync_batchnorm
 from mmengine.registry import RUNNERS
 from mmengine.runner import Runner
+from mmengine.utils import apply_to
 from torch import nn
 
 from steadytrack.allocator import keep_freed_memory
@@ -39,11 +41,15 @@ def require_finite(model: nn.Module, step: int) -> None:
 
 
 class _PlainCheckpointHook(Hook):
-    """Adds the model's description, and drops the log history, which only pickle can hold."""
+    """Adds the model's description, and leaves only what any torch loads as weights."""
 
     def before_save_checkpoint(self, runner: Runner, checkpoint: dict) -> None:
         checkpoint["meta"].update(ModelCard.from_config(runner.cfg).as_meta())
         checkpoint["message_hub"]["log_scalars"] = {}
+        for key in checkpoint.keys() & {"meta", "message_hub", "optimizer", "param_schedulers"}:
+            checkpoint[key] = apply_to(
+                checkpoint[key], lambda value: isinstance(value, np.generic), np.generic.item
+            )
 
 
 # MMDetection's train.py looks in MMEngine's registry, and its test.py in its own, which falls back.
