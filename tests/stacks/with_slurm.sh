@@ -41,8 +41,13 @@ slurmd -D > "$state/node.log" 2>&1 &
 daemon=$!
 stop() {
     scancel --partition=debug || true
-    kill "$daemon" "$controller" || true
-    wait
+    for _ in $(seq 40); do
+        [[ -z $(squeue -h 2> /dev/null) ]] && break
+        sleep 0.5
+    done
+    # Asked politely, slurmd would wait for a controller that has gone. Their state is thrown away.
+    kill -KILL "$daemon" "$controller" || true
+    wait 2> /dev/null
     rm -rf "$state"
 }
 trap stop EXIT

@@ -19,7 +19,9 @@ TINY = dict(
 )
 _names = itertools.count()
 # MMEngine lays a config's text out anew at every checkpoint, which takes longer than these tests.
-mock.patch("mmengine.config.config.FormatCode", lambda text, **_: (text, False)).start()
+mock.patch(
+    "mmengine.config.config.FormatCode", lambda text, **_: (text, False), create=True
+).start()
 
 
 def small_config(name, data_root, work_dir, size=(96, 64)):

@@ -32,7 +32,8 @@ class _GatheringMetric(BaseMetric):
         scores: list[dict[str, float]] = [{}]
         if is_main_process():
             computed = self.compute_metrics([result for part in parts for result in part])
-            scores[0] = {f"{self.prefix}/{name}": value for name, value in computed.items()}
+            # MMEngine's JSON log writes an int as null.
+            scores[0] = {f"{self.prefix}/{name}": float(value) for name, value in computed.items()}
         broadcast_object_list(scores)
         self.results.clear()
         return scores[0]

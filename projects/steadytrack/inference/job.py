@@ -84,9 +84,8 @@ class TrackingJob:
     def _progress(self, items: Iterable, source: Source, verb: str) -> Iterator:
         total = source.length
         if total and (self.start > 0 or self.end < math.inf):
-            total = max(
-                int(min(total, self.end * source.frame_rate) - self.start * source.frame_rate), 0
-            )
+            rate = source.frame_rate
+            total = max(math.ceil(min(total, self.end * rate)) - math.ceil(self.start * rate), 0)
         for item in with_progress(items, f"{verb} {source.name}", total):
             yield item
             if self.should_stop():
