@@ -10,7 +10,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import torch
-from mmdet.registry import DATASETS, MODELS
+from mmdet.registry import MODELS
 from mmdet.structures import DetDataSample
 from mmengine.registry import init_default_scope
 from mmengine.structures import InstanceData
@@ -110,14 +110,6 @@ def cached_frames(model, sequence, positions):
             scale_factor=(size[0] / original[0], size[1] / original[1]),
         )
         yield model.cached_frame(str(sequence.images[position]), size), meta
-
-
-def video_items(sequence, split):
-    """The test loop's items: indexing one decodes and resizes its image."""
-    pipeline = [dict(type="LoadResizedImage", scale=SCALE), dict(type="PackVideoFrame")]
-    return DATASETS.build(
-        dict(type="MOTVideoDataset", data_root=str(sequence.root), split=split, pipeline=pipeline)
-    )
 
 
 def track(contender, frames):

@@ -5,10 +5,13 @@ from collections import defaultdict
 from dataclasses import replace
 
 import torch
-from contenders import sequences, start, trained, video_items, with_parts, write_rows
+from contenders import CONFIGS, SCALE, sequences, start, trained, with_parts, write_rows
+from mmdet.registry import MODELS
 from mmengine.dataset import pseudo_collate
 
 from consistencytrack import DenseBoxes
+from steadytrack.data.datasets.transforms import LoadResizedImage, PackVideoFrame
+from steadytrack.engine.configs import read_config
 from steadytrack.models.fusing import fuse
 
 FRAMES, WARM_UP = 20, 2
@@ -21,18 +24,27 @@ def rows(args):
     )
     many_boxes = with_parts(paper)
     many_boxes.head.sampler = replace(paper.head.sampler, num_boxes=2000)
+    # The nano recipe pools 5 × 3 tokens to train sooner. Time does not depend on the weights.
+    full_grid = read_config(f"{CONFIGS['paper', 'day']}.py").model.head
+    full_grid.roi_grid, full_grid.sampler.num_boxes = (7, 7), 2000
+    full_grid = MODELS.build(full_grid).eval()
     contenders = {
         "dense boxes": with_parts(default, head=DenseBoxes()),
         "default variant": default,
         f"paper's variant, {paper.head.sampler.num_boxes} boxes": paper,
         "paper's variant, 2000 boxes": many_boxes,
+        "paper's variant, 2000 boxes, 7x7 RoI tokens (untrained)": with_parts(
+            paper, head=full_grid
+        ),
     }
     # MOT17-02 has the most people, and so the most seeds.
-    items, seconds = video_items(sequences("day")[0], "val-half"), defaultdict(float)
-    for index in range(WARM_UP + FRAMES):
+    sequence, seconds = sequences("day")[0], defaultdict(float)
+    load, pack = LoadResizedImage(SCALE), PackVideoFrame()
+    for index, position in enumerate(sequence.split("val-half")[: WARM_UP + FRAMES]):
         for name, model in contenders.items():
             began = time.perf_counter()
-            model.test_step(pseudo_collate([items[index]]))
+            item = pack(load(dict(img_path=str(sequence.images[position]), frame_id=index)))
+            model.test_step(pseudo_collate([item]))
             seconds[name] += (time.perf_counter() - began) * (index >= WARM_UP)
     for name, total in seconds.items():
         yield dict(

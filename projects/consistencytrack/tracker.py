@@ -65,7 +65,7 @@ class PairedBoxTracker:
         last, predicted = rows["last_box"].copy(), rows["box"].copy()
         lost, tentative = rows["misses"] > 0, ~rows["confirmed"]
         active = ~lost & ~tentative
-        high_pairs = (pair_scores > settings.high_score).all(axis=0)
+        high_pairs = pair_scores.min(axis=0) > settings.high_score
         low_pairs, high_boxes = ~high_pairs, scores > settings.high_score
 
         tracks, taken = _claim(last, active, previous, high_pairs, settings.min_iou)

@@ -140,6 +140,7 @@ class AveragingBackbone(nn.Module):
 def overfitted(clip):
     """The paper's variant after learning the clip by heart."""
     torch.manual_seed(0)
+    thresholds = dict(association_threshold=0.2, renewal_threshold=0.2, min_probability=0.45)
     head = dict(
         type="ConsistencyHead",
         in_channels=[5],
@@ -148,7 +149,7 @@ def overfitted(clip):
         roi_grid=(3, 3),
         num_train_boxes=48,
         denoiser=dict(dynamic_channels=8, feedforward_channels=64, num_heads=2, num_stages=2),
-        sampler=dict(num_boxes=64, association_threshold=0.2, min_probability=0.5),
+        sampler=dict(num_boxes=64, num_steps=2, nms_threshold=0.3, **thresholds),
     )
     dense_head = dict(type="RetinaHead", num_classes=1, in_channels=3, stacked_convs=1)
     detector = dict(
@@ -161,7 +162,7 @@ def overfitted(clip):
             data_preprocessor=dict(type="TrackDataPreprocessor"),
             detector=detector,
             head=head,
-            tracker=dict(type="PairedBoxTracker", first_frame_score=0.5),
+            tracker=dict(type="PairedBoxTracker", first_frame_score=0.5, birth_iou=0.3),
         )
     )
     pairs = dataset("MOTPairDataset", clip, LOADING, frame_gaps=[1], _scope_="mmdet")
@@ -171,7 +172,7 @@ def overfitted(clip):
         labels = [sample.gt_instances for sample in batch["data_samples"][0]]
         truth = [FrameTruth(one.bboxes.tensor, one.instances_ids, None) for one in labels]
         examples.append((model.extract(batch["inputs"][0], with_dense=False), truth))
-    optimizer, steps, draws = torch.optim.AdamW(model.head.parameters(), foreach=True), 400, 4
+    optimizer, steps, draws = torch.optim.AdamW(model.head.parameters(), foreach=True), 360, 4
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 2e-3, total_steps=steps)
     for step in range(steps):
         frames, truth = examples[step % 5]

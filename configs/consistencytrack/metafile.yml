@@ -1,0 +1,56 @@
+Collections:
+  - Name: ConsistencyTrack
+    Metadata:
+      Architecture: [YOLOX]
+      Training Techniques: [AdamW]
+    README: projects/consistencytrack/README.md
+
+Models:
+  - Name: consistencytrack_yolox-nano_1xb6-3k_mot17half
+    In Collection: ConsistencyTrack
+    Config: configs/consistencytrack/consistencytrack_yolox-nano_1xb6-3k_mot17half.py
+    Metadata:
+      Training Resources: 1 CPU core
+    Results:
+      - Task: Multiple Object Tracking
+        Dataset: MOT17-02, 09 and 11, second halves
+        Metrics:
+          HOTA: 48.5
+          MOTA: 50.3
+          IDF1: 60.6
+  - Name: consistencytrack_yolox-nano_1xb6-3k_night
+    In Collection: ConsistencyTrack
+    Config: configs/consistencytrack/consistencytrack_yolox-nano_1xb6-3k_night.py
+    Metadata:
+      Training Resources: 1 CPU core
+    Results:
+      - Task: Multiple Object Tracking
+        Dataset: MOT17-02, 09 and 11, second halves, darkened
+        Metrics:
+          HOTA: 46.0
+          MOTA: 43.7
+          IDF1: 56.6
+  - Name: consistencytrack-paper_yolox-nano_1xb1-3k_mot17half
+    In Collection: ConsistencyTrack
+    Config: configs/consistencytrack/consistencytrack-paper_yolox-nano_1xb1-3k_mot17half.py
+    Metadata:
+      Training Resources: 1 CPU core
+    Results:
+      - Task: Multiple Object Tracking
+        Dataset: MOT17-02, 09 and 11, second halves
+        Metrics:
+          HOTA: 8.7
+          MOTA: -35.6
+          IDF1: 7.1
+  - Name: consistencytrack-paper_yolox-nano_1xb1-3k_night
+    In Collection: ConsistencyTrack
+    Config: configs/consistencytrack/consistencytrack-paper_yolox-nano_1xb1-3k_night.py
+    Metadata:
+      Training Resources: 1 CPU core
+    Results:
+      - Task: Multiple Object Tracking
+        Dataset: MOT17-02, 09 and 11, second halves, darkened
+        Metrics:
+          HOTA: 5.8
+          MOTA: -26.9
+          IDF1: 4.1
