@@ -57,7 +57,6 @@ def main() -> None:
     runs = (
         ("trained", "crtrack_yolox-nano_night", trained),
         ("trained", "crtrack-paper_yolox-nano_night", trained),
-        ("trained", "bytetrack_semi-yolox-nano", trained),
         ("COCO", "bytetrack_semi-yolox-nano", coco),
     )
     rows = [

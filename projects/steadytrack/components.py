@@ -1,6 +1,6 @@
 """Importing this module registers the shared parts in MMDetection's registries."""
 
-from steadytrack.compat import upstream_warnings
+from steadytrack.compat import find_loader, upstream_warnings
 from steadytrack.data.datasets import (
     crowdhuman,
     low_light,
@@ -25,6 +25,7 @@ __all__ = [
     "crowdhuman",
     "detect_and_track",
     "final_epochs_hook",
+    "find_loader",
     "fused_loop",
     "hugging_face",
     "loops",
