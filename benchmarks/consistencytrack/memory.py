@@ -1,8 +1,9 @@
-"""Peak memory of a whole process that tracks a 1440 × 800 frame with YOLOX-X and 4,000 boxes.
+"""Peak memory of a process that tracks a 1440 × 800 frame with YOLOX-X and 4,000 boxes.
 
 Weights are random: memory does not depend on them.
 """
 
+import multiprocessing
 import resource
 
 import torch
@@ -15,30 +16,34 @@ from consistencytrack.structures import Frame
 from steadytrack.engine.configs import read_config
 
 
-def peak(after):
-    gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
-    return dict(after=after, peak_resident_gb=round(gigabytes, 2))
+def imports_only(config):
+    pass
 
 
-def track_with_head_alone(head):
+def head_alone(config):
+    head = MODELS.build(config.head).eval()
     maps = tuple(torch.randn(320, 800 // stride, 1440 // stride) for stride in head.strides)
     frame = Frame(maps, None, None, torch.tensor([1440.0, 800.0] * 2))
     head.observe(*head.encode([frame]), *head.encode([frame]), None, torch.Generator())
 
 
-@torch.no_grad()
-def rows():
-    init_default_scope("mmdet")
-    config = read_config("consistencytrack-paper_yolox-x_1xb3-60e_mot17half.py")
-    config.model.head.sampler = dict(num_boxes=4000, association_threshold=0, min_probability=0)
-    yield peak("imports")
-    track_with_head_alone(MODELS.build(config.model.head).eval())
-    yield peak("the head alone")
-    model = MODELS.build(config.model).eval()
+def whole_model(config):
+    model = MODELS.build(config).eval()
     (frame,) = model.extract(torch.rand(1, 3, 800, 1440) * 255, with_dense=False)
     model.track_frame(frame, DetDataSample(metainfo=dict(frame_id=0)))
-    yield peak("the whole model")
+
+
+def peak(work):
+    init_default_scope("mmdet")
+    config = read_config("consistencytrack-paper_yolox-x_1xb3-60e_mot17half.py").model
+    config.head.sampler = dict(num_boxes=4000, association_threshold=0, min_probability=0)
+    with torch.no_grad():
+        work(config)
+    gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+    return dict(work=work.__name__, peak_resident_gb=round(gigabytes, 2))
 
 
 if __name__ == "__main__":
-    write_rows("memory", rows())
+    # A fresh process each, or one's freed heap would count against the next.
+    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+        write_rows("memory", pool.imap(peak, [imports_only, head_alone, whole_model]))

@@ -31,7 +31,7 @@ class Denoiser(nn.Module):
         chunk_size: int = 32,
     ) -> None:
         super().__init__()
-        self.chunk_size = chunk_size
+        self.channels, self.chunk_size = channels, chunk_size
         self.step_embedding = StepEmbedding(channels)
         self.stages = nn.ModuleList(
             DenoisingStage(channels, dynamic_channels, feedforward_channels, num_heads, num_tokens)
@@ -44,12 +44,10 @@ class Denoiser(nn.Module):
         pool: Callable[[Tensor], Tensor],
         boxes: Tensor,
         steps: Tensor,
-        first_queries: Callable[[Tensor], Tensor] = lambda tokens: tokens.mean(-2),
     ) -> list[StageOutput]:
         """Denoise paired boxes (B, 2, N, 4), in pixels, that stand at noise `steps` (B, 2).
 
-        `pool` turns boxes (B, 2, n, 4) into tokens (B, 2, n, R, C), and `first_queries` those
-        into queries (B, 2, n, C).
+        `pool` turns boxes (B, 2, n, 4) into tokens (B, 2, n, R, C).
         """
         step_embedding = self.step_embedding(steps)
         outputs: list[StageOutput] = []
@@ -60,7 +58,10 @@ class Denoiser(nn.Module):
             if queries is None:
                 # Chunks are pooled twice rather than kept: together they can take gigabytes.
                 first_tokens = map(pool, chunks) if len(chunks) > 1 else tokens
-                queries = torch.cat([first_queries(chunk) for chunk in first_tokens], dim=2)
+                queries, start = boxes.new_empty(*boxes.shape[:3], self.channels), 0
+                for chunk in first_tokens:
+                    queries[:, :, start : start + chunk.shape[2]] = chunk.mean(-2)
+                    start += chunk.shape[2]
             queries, class_logits, deltas, association = stage(queries, tokens, step_embedding)
             refined = self.coder.decode(
                 boxes.reshape(-1, 4), deltas.reshape(-1, 4), wh_ratio_clip=1 / 6250

@@ -123,11 +123,12 @@ class DenoisingStage(nn.Module):
             (B, 2, N, 4) and association logits (B, N).
         """
         queries = self.norms[0](queries + self.attention(queries))
-        fused, start = [], 0
+        # Filled in place: small results kept between large temporaries fragment the heap by GBs.
+        fused, start = torch.empty_like(queries), 0
         for tokens in token_chunks:
-            fused.append(self.fusion(queries.narrow(2, start, tokens.shape[2]), tokens))
-            start += tokens.shape[2]
-        queries = self.norms[1](queries + torch.cat(fused, dim=2))
+            run = slice(start, start + tokens.shape[2])
+            fused[:, :, run], start = self.fusion(queries[:, :, run], tokens), run.stop
+        queries = self.norms[1](queries + fused)
         queries = self.norms[2](queries + self.feedforward(queries))
         scale, shift = self.modulation(step_embedding)[:, :, None].chunk(2, dim=-1)
         timed = queries * (1 + scale) + shift
