@@ -1,7 +1,7 @@
 """Scores `track`'s default runtime beside plain float32 PyTorch, on three darkenings of MOT17.
 
-`python benchmarks/speed/fast_path_accuracy.py CRTRACK_CHECKPOINT` reads $STEADYTRACK_DATA/MOT17, and
-writes benchmarks/results/fast_path_accuracy.csv. Seed 0 is the night benchmark.
+`python benchmarks/speed/fast_path_accuracy.py CRTRACK_CHECKPOINT` reads $STEADYTRACK_DATA/MOT17
+and writes benchmarks/results/fast_path_accuracy.csv. Seed 0 is the night benchmark.
 """
 
 import argparse

@@ -10,8 +10,8 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--model",
         metavar="NAME_OR_CONFIG",
-        help=f"{', '.join(MODEL_NAMES)}, hf:NAME, a config or an export (default: the checkpoint's own "
-        f"model; with no checkpoint, {DEFAULT_MODEL} is downloaded)",
+        help=f"{', '.join(MODEL_NAMES)}, hf:NAME, a config or an export (default: the "
+        f"checkpoint's own model; with no checkpoint, {DEFAULT_MODEL} is downloaded)",
     )
     parser.add_argument("--checkpoint", metavar="FILE")
     parser.add_argument(
