@@ -17,7 +17,7 @@ lint: $(VENV)/.dev
 
 # A wheel, a git URL and an editable install, each used from outside the checkout.
 test-install: $(VENV)/.dev
-	$(BIN)/pytest -m install
+	$(BIN)/pytest -n 2 -m install
 
 # conda-forge's compiled mmcv, with torch 2.1 and NumPy 1. Needs micromamba.
 test-classic:

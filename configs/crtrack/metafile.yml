@@ -11,3 +11,10 @@ Models:
     Config: configs/crtrack/crtrack_yolox-nano_night.py
     Metadata:
       Training Resources: 2 CPU cores
+    Results:
+      - Task: Multiple Object Tracking
+        Dataset: MOT17-02, 09 and 11, second halves, darkened
+        Metrics:
+          HOTA: 41.0
+          MOTA: 40.0
+          IDF1: 51.0

@@ -60,7 +60,7 @@ def test_install(source, tmp_path, route):
     (elsewhere := tmp_path / "elsewhere").mkdir()
 
     def inside(*command):
-        return run(python, *command, cwd=elsewhere, PYTHONPATH="", timeout=900, OMP_NUM_THREADS=2)
+        return run(python, *command, cwd=elsewhere, PYTHONPATH="", timeout=900)
 
     offline = "--no-deps", "--no-build-isolation", "--no-index"
     target = {"git": [f"git+{source.as_uri()}"], "editable": ["--editable", source]}.get(route)
