@@ -12,7 +12,8 @@ set -euo pipefail
 
 # Jobs that share a node must not share a port.
 export MASTER_PORT=$((20000 + SLURM_JOB_ID % 10000))
+export PYTHONUNBUFFERED=1
 
 # A requeued job runs this script again. --resume starts afresh only if there is no checkpoint yet.
 srun --kill-on-bad-exit=1 --cpus-per-task="$SLURM_CPUS_PER_TASK" \
-    "${PYTHON:-python}" -u -m steadytrack train "$1" --work-dir="$2" --launcher slurm --resume "${@:3}"
+    steadytrack train "$1" --work-dir="$2" --launcher slurm --resume "${@:3}"

@@ -43,7 +43,7 @@ def test_the_scripts(blob_checkpoint, generated_data, tmp_path):
     assert results_in(tmp_path / "work")[1]["track/HOTA"] > 50
 
 
-def wait_for(path, seconds=400):
+def wait_for(path, seconds=240):
     deadline = time.monotonic() + seconds
     while not path.exists():
         assert time.monotonic() < deadline, "".join(
