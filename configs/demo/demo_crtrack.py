@@ -7,7 +7,8 @@ model = dict(
         neck=dict(in_channels=[32, 64, 128], out_channels=32, use_depthwise=False),
         bbox_head=dict(in_channels=32, feat_channels=32, stacked_convs=1, use_depthwise=False),
     ),
-    tracker=dict(crops=dict(size=(16, 16))),
+    # After a minute of training, weak boxes are mostly windows.
+    tracker=dict(crops=dict(size=(16, 16)), min_score=0.5, birth_score=0.7),
 )
 
 identities = dict(

@@ -8,7 +8,7 @@ import torch
 from mmdet.registry import MODEL_WRAPPERS
 from mmengine.device import get_device
 from mmengine.dist import is_distributed, master_only
-from mmengine.hooks import Hook
+from mmengine.hooks import Hook, LoggerHook
 from mmengine.model import is_model_wrapper, revert_sync_batchnorm
 from mmengine.registry import RUNNERS
 from mmengine.runner import Runner
@@ -106,6 +106,10 @@ class SteadyRunner(Runner):
         for metric in self.test_evaluator.metrics:
             if isinstance(metric, TrackingMetric) and metric.out_dir is None:
                 metric.out_dir = str(Path(self.work_dir, "tracks"))
+        for hook in self.hooks:
+            # Every rank would write the scores to one file, over each other.
+            if isinstance(hook, LoggerHook) and self.rank != 0:
+                hook.after_test_epoch = lambda *args, **kwargs: None
         return super().test()
 
     def load_checkpoint(self, filename: str, *_: Any, **__: Any) -> dict:
