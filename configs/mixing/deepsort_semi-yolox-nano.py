@@ -1,4 +1,4 @@
-# MMDetection's DeepSORT over our detector and embedder. It needs `pip install motmetrics`.
+# MMDetection's DeepSORT over our detector and embedder.
 _base_ = "./bytetrack_semi-yolox-nano.py"
 
 model = dict(

@@ -169,11 +169,12 @@ def test_our_tracker_over_other_detectors(generated_data, tmp_path, name):
 
 
 def test_under_another_default_scope_beside_a_second_plugin(
-    blob_checkpoint, generated_data, tmp_path
+    request, blob_checkpoint, generated_data, tmp_path
 ):
     from mmengine.registry import MODELS as ROOT
     from mmengine.registry import Registry
 
+    request.addfinalizer(lambda: init_default_scope("mmdet"))
     plugin = Registry("model", parent=ROOT, scope="second_plugin", locations=[])
 
     @plugin.register_module()

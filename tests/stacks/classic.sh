@@ -16,7 +16,7 @@ stack() {
 print(torch.__version__, numpy.__version__, ops.__file__)'
 }
 before=$(stack)
-"$python" -m pip install --quiet . hypothesis motmetrics pytest pytest-xdist
+"$python" -m pip install --quiet . hypothesis pytest pytest-xdist
 after=$(stack)
 echo "torch, NumPy and ops: $after"
 [[ $before == "$after" && $after == 2.1.*" 1."*.so ]]
