@@ -13,8 +13,12 @@ def run(args: argparse.Namespace) -> None:
     print("This demo's streets and people are generated. Its scores say nothing of real footage.")
     args.out.mkdir(parents=True, exist_ok=True)
 
+    import torch
+
     from steadytrack.demo import steps
 
+    # A network this small gains little from threads, and they stall it when a core is busy.
+    torch.set_num_threads(1)
     data = args.out / "generated"
     steps.generate(data)
     checkpoint = steps.train(data, args.out / "training")
