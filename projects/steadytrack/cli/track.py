@@ -29,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--ignore-mask", type=Path, metavar="IMAGE", help="white where nobody is to be tracked")
     add("--no-video", action="store_true", help="write no annotated video")
     add("--save-detections", action="store_true", help="also write what --detections reads")
+    add("--cvat", action="store_true", help="also write labels for CVAT, and the frames to check")
     add("--detections", type=Path, metavar="FILE", help="track these boxes, with no model")
     add("--camera-motion", type=Path, metavar="FILE", help="stored motion, for --detections")
     add("--fps", type=_rate, help="the rate of a frame folder or of --detections (default: 30)")
@@ -55,6 +56,7 @@ def run(args: argparse.Namespace) -> None:
         video=not args.no_video,
         offline=args.offline,
         save_detections=args.save_detections,
+        cvat=args.cvat,
         start=args.start,
         end=args.end,
         ignore_mask=read_image(args.ignore_mask).max(axis=2) > 127 if args.ignore_mask else None,

@@ -40,10 +40,20 @@ def read_camera_motion(path: str | Path) -> dict[int, np.ndarray]:
 
 def format_rows(table: BoxTable) -> str:
     """The table as lines of MOTChallenge's ten columns."""
+    return _format(table, "{score:.4f},{number},-1,-1")
+
+
+def format_labels(table: BoxTable) -> str:
+    """The table as the nine columns of a `gt.txt`, with every box scored and wholly visible."""
+    return _format(table, "1,{number},1")
+
+
+def _format(table: BoxTable, last_columns: str) -> str:
     sizes = table.boxes[:, 2:] - table.boxes[:, :2]
     columns = table.frames, table.ids, *table.boxes.T[:2], *sizes.T, table.scores, table.classes
+    line = "{},{},{:.2f},{:.2f},{:.2f},{:.2f}," + last_columns + "\n"
     rows = zip(*(column.tolist() for column in columns), strict=True)
-    return "".join("{},{},{:.2f},{:.2f},{:.2f},{:.2f},{:.4f},{},-1,-1\n".format(*r) for r in rows)
+    return "".join(line.format(*box, score=score, number=number) for *box, score, number in rows)
 
 
 def write_table(path: str | Path, table: BoxTable) -> None:

@@ -2,6 +2,7 @@
 
 import configparser
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -128,6 +129,12 @@ class MOTSequence:
         if not re.fullmatch(r"\d{1,8}(\.\d*)?", text):
             raise InputError(f"{self.root / 'seqinfo.ini'}: {key} is {text!r}, not a usable number")
         return float(text)
+
+
+def require_distinct_names(names: Iterable[str]) -> None:
+    """Results are filed by the name of their sequence or video, so no two may share one."""
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"two inputs are named {repeated[0]}; rename one, or take them in turn")
 
 
 def is_sequence(folder: Path) -> bool:

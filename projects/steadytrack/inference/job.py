@@ -1,8 +1,10 @@
 """One run of `steadytrack track` on one source: from tracked frames to files."""
 
+import errno
 import math
+import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,6 +13,8 @@ import numpy as np
 from steadytrack.association import Tracks
 from steadytrack.data.box_table import BoxTable
 from steadytrack.data.frames import Frame, Source
+from steadytrack.data.mot_files import write_table
+from steadytrack.data.sequences import require_distinct_names
 from steadytrack.errors import InputError
 from steadytrack.inference import outputs
 from steadytrack.inference.frame_tracker import Detections
@@ -22,6 +26,7 @@ from steadytrack.threads import read_ahead
 
 VIDEO_SIZE = (960, 544)
 
+_CANNOT_WRITE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES, errno.EPERM)
 _NO_DETECTIONS = Detections(np.empty((0, 4)), np.empty(0), np.empty(0, np.int64))
 
 
@@ -30,6 +35,7 @@ class TrackingJob:
     """What to write, and for which part of the footage.
 
     Attributes:
+        cvat: also write the tracks as labels for CVAT, and the frames to check first.
         ignore_mask: (H, W) booleans of any size; a box whose centre is on a true one is dropped.
         should_stop: asked at each frame; true ends the run with complete files.
     """
@@ -38,6 +44,7 @@ class TrackingJob:
     video: bool = True
     offline: bool = False
     save_detections: bool = False
+    cvat: bool = False
     start: float = 0.0
     end: float = math.inf
     ignore_mask: np.ndarray | None = None
@@ -45,23 +52,27 @@ class TrackingJob:
 
     def check(self, names: list[str], inputs: Iterable[str | Path | None]) -> None:
         """Refuse a run whose files would replace one another or any of `inputs`."""
-        if repeated := {name for name in names if names.count(name) > 1}:
-            raise InputError(f"two sources are named {min(repeated)}; track them one at a time")
+        require_distinct_names(names)
         existing = [Path(path) for path in inputs if path and Path(path).exists()]
         suffixes = [".txt", ".jsonl", ".people.csv"] + [".mp4"] * self.video
         suffixes += [".det.txt", ".camera_motion.txt"] * self.save_detections
+        suffixes += [".cvat.zip", ".review.csv"] * self.cvat
         for target in (self.out / f"{name}{suffix}" for name in names for suffix in suffixes):
             if target.exists() and any(target.samefile(path) for path in existing):
                 raise InputError(f"{target} is an input and would be overwritten; change --out")
         self.out.mkdir(parents=True, exist_ok=True)
+        with self._naming_the_folder():
+            # An unwritable folder should fail now, and not after a model has been loaded.
+            tempfile.TemporaryFile(dir=self.out).close()
 
     def run(self, source: Source, tracker: VideoTracker) -> Tally:
         if self.offline and source.is_live:
             raise InputError("--offline needs a recording, not a camera or a stream")
         tally = Tally(source.name)
         tracked = self._progress(tracker.track(source, self.start, self.end), source, "Tracking")
-        with ExitStack() as files:
-            results = tally.watching_detections(self._saving_detections(tracked, source, files))
+        with self._naming_the_folder(), ExitStack() as files:
+            saved = _written(tracked, self._open_detections(source), files)
+            results = tally.watching_detections(saved)
             size = max(tracker.size, VIDEO_SIZE, key=math.prod)
             if self.offline:
                 results = self._with_hindsight(results, source, size)
@@ -76,10 +87,28 @@ class TrackingJob:
 
     def replay(self, source: Source, table: BoxTable) -> None:
         """Write the files for tracks that are already known."""
-        names = tuple(f"class{number}" for number in range(1, table.classes.max(initial=1) + 1))
         frames = self._progress(source.frames(VIDEO_SIZE, self.start, self.end), source, "Drawing")
-        results = self._masked(_with_tracks(frames, table))
-        self._write(results, source, names if len(names) > 1 else ("person",))
+        with self._naming_the_folder():
+            self._write(self._masked(_with_tracks(frames, table)), source, _class_names(table))
+
+    def write_without_footage(self, name: str, frame_rate: float, table: BoxTable) -> None:
+        """Write those files of known tracks that need no frames."""
+        with self._naming_the_folder():
+            write_table(self.out / f"{name}.txt", table)
+            if self.cvat:
+                labelling = outputs.LabellingFiles(self.out / name, frame_rate, _class_names(table))
+                labelling.add(table)
+                labelling.close()
+
+    @contextmanager
+    def _naming_the_folder(self) -> Iterator[None]:
+        """The system's error for a full disk names no file, or only a scratch one."""
+        try:
+            yield
+        except OSError as error:
+            if error.errno not in _CANNOT_WRITE:
+                raise
+            raise InputError(f"cannot write in {self.out}: {error.strerror}") from None
 
     def _progress(self, items: Iterable, source: Source, verb: str) -> Iterator:
         total = source.length
@@ -95,14 +124,8 @@ class TrackingJob:
         self, results: Iterable[TrackedFrame], source: Source, classes: tuple[str, ...]
     ) -> None:
         with ExitStack() as stack:
-            files: list[outputs.Output] = []
-            for result in results:
-                # Opened at the first frame, so that unreadable input replaces no earlier output.
-                files = files or [
-                    stack.enter_context(closing(file)) for file in self._open(source, classes)
-                ]
-                for file in files:
-                    file.write(result)
+            for _ in _written(results, self._open(source, classes), stack):
+                pass
 
     def _open(self, source: Source, classes: tuple[str, ...]) -> Iterator[outputs.Output]:
         stem = self.out / source.name
@@ -111,21 +134,13 @@ class TrackingJob:
         yield outputs.PeopleTable(Path(f"{stem}.people.csv"), Path(f"{stem}.people"), classes)
         if self.video:
             yield outputs.AnnotatedVideo(Path(f"{stem}.mp4"), source.frame_rate, classes)
+        if self.cvat:
+            yield outputs.LabellingFiles(stem, source.frame_rate, classes)
 
-    def _saving_detections(
-        self, results: Iterable[TrackedFrame], source: Source, stack: ExitStack
-    ) -> Iterator[TrackedFrame]:
-        stem = self.out / source.name
-        files: list[outputs.Output] = []
+    def _open_detections(self, source: Source) -> Iterator[outputs.Output]:
         if self.save_detections:
-            files.append(outputs.DetectionsText(Path(f"{stem}.det.txt")))
-            files.append(outputs.CameraMotionText(Path(f"{stem}.camera_motion.txt")))
-        for file in files:
-            stack.callback(file.close)
-        for result in results:
-            for file in files:
-                file.write(result)
-            yield result
+            yield outputs.DetectionsText(self.out / f"{source.name}.det.txt")
+            yield outputs.CameraMotionText(self.out / f"{source.name}.camera_motion.txt")
 
     def _masked(self, results: Iterable[TrackedFrame]) -> Iterator[TrackedFrame]:
         for result in results:
@@ -155,6 +170,25 @@ class TrackingJob:
             yield from _with_tracks(drawn, refined_table(history))
         if failure:
             raise failure
+
+
+def _written(
+    results: Iterable[TrackedFrame], unopened: Iterator[outputs.Output], stack: ExitStack
+) -> Iterator[TrackedFrame]:
+    """Pass results on once they are written. `stack` closes the files."""
+    files: list[outputs.Output] = []
+    for result in results:
+        # Opened at the first frame, so that unreadable input replaces no earlier output.
+        files += [stack.enter_context(closing(file)) for file in unopened]
+        for file in files:
+            file.write(result)
+        yield result
+
+
+def _class_names(table: BoxTable) -> tuple[str, ...]:
+    """Stored detections number their classes, and do not name them."""
+    count = table.classes.max(initial=1)
+    return tuple(f"class{number + 1}" for number in range(count)) if count > 1 else ("person",)
 
 
 def _with_tracks(frames: Iterable[Frame], table: BoxTable) -> Iterator[TrackedFrame]:

@@ -11,12 +11,14 @@ from typing import Protocol
 import numpy as np
 
 from steadytrack.data.box_table import BoxTable
+from steadytrack.data.cvat_archive import write_archive
 from steadytrack.data.images import write_image
 from steadytrack.data.mot_files import format_rows
 from steadytrack.data.video_writer import VideoWriter
 from steadytrack.files import replacing
 from steadytrack.inference.crops import StripeCrops
 from steadytrack.inference.drawing import Annotator, brightened
+from steadytrack.inference.review import doubtful_frames, write_review_list
 from steadytrack.inference.video_tracker import TrackedFrame
 
 JSON_LINES_VERSION = 1
@@ -31,7 +33,18 @@ class Output(Protocol):
 
 class _TextOutput:
     def __init__(self, path: Path) -> None:
-        self._file = path.open("w", encoding="utf-8")
+        self._file = path.open("wb", buffering=0)
+
+    def _append(self, text: str) -> None:
+        """Write all of a frame's text or, on a full disk, none: half a row would be misread."""
+        whole, left = self._file.tell(), text.encode()
+        try:
+            while left:
+                left = left[self._file.write(left) :]
+        except OSError:
+            if self._file.tell() > whole:
+                self._file.truncate(whole)
+            raise
 
     def close(self) -> None:
         self._file.close()
@@ -39,21 +52,21 @@ class _TextOutput:
 
 class MOTText(_TextOutput):
     def write(self, result: TrackedFrame) -> None:
-        self._file.write(format_rows(result.without_picture().as_table()))
+        self._append(format_rows(result.without_picture().as_table()))
 
 
 class DetectionsText(_TextOutput):
     def write(self, result: TrackedFrame) -> None:
         boxes, scores, labels = result.detections
         table = BoxTable.of(result.frame.index + 1, -1, boxes, scores, labels + 1)
-        self._file.write(format_rows(table))
+        self._append(format_rows(table))
 
 
 class CameraMotionText(_TextOutput):
     def write(self, result: TrackedFrame) -> None:
         if result.camera_motion is not None:
             numbers = ",".join(f"{value:.8g}" for value in result.camera_motion.ravel())
-            self._file.write(f"{result.frame.index + 1},{numbers}\n")
+            self._append(f"{result.frame.index + 1},{numbers}\n")
 
 
 class JsonLines(_TextOutput):
@@ -75,7 +88,7 @@ class JsonLines(_TextOutput):
                 for identity, label, score, box in zip(*(c.tolist() for c in columns), strict=True)
             ],
         }
-        self._file.write(json.dumps(record) + "\n")
+        self._append(json.dumps(record) + "\n")
 
 
 @dataclass
@@ -122,6 +135,26 @@ class PeopleTable:
 def _as_text(cell: str) -> str:
     """Keeps a spreadsheet from running the cell as a formula."""
     return f"'{cell}" if cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
+
+
+class LabellingFiles:
+    """The archive for CVAT and the list of frames to check, once all tracks are known."""
+
+    def __init__(self, stem: Path, frame_rate: float, class_names: tuple[str, ...]) -> None:
+        self._stem, self._frame_rate, self._names = stem, frame_rate, class_names
+        self._tables: list[BoxTable] = []
+
+    def write(self, result: TrackedFrame) -> None:
+        self.add(result.without_picture().as_table())
+
+    def add(self, tracks: BoxTable) -> None:
+        self._tables.append(tracks)
+
+    def close(self) -> None:
+        tracks = BoxTable.concatenate(self._tables)
+        write_archive(Path(f"{self._stem}.cvat.zip"), tracks, self._names)
+        doubtful = doubtful_frames(tracks, self._frame_rate)
+        write_review_list(Path(f"{self._stem}.review.csv"), doubtful)
 
 
 class AnnotatedVideo:

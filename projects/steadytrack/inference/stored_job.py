@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from steadytrack.data.frames import FrameFolder
-from steadytrack.data.mot_files import read_camera_motion, read_detections, write_table
-from steadytrack.data.sequences import MOTSequence
+from steadytrack.data.mot_files import read_camera_motion, read_detections
+from steadytrack.data.sequences import DEFAULT_FRAME_RATE, MOTSequence
 from steadytrack.data.sources import open_source
 from steadytrack.errors import InputError
 from steadytrack.inference.job import TrackingJob
@@ -40,9 +40,11 @@ def track_stored(
     elif in_sequence:
         name, rate = sequence.name, frame_rate or sequence.frame_rate
     else:
-        name, rate = detections_path.stem.removesuffix(".det"), frame_rate or 30.0
+        name, rate = detections_path.stem.removesuffix(".det"), frame_rate or DEFAULT_FRAME_RATE
     if source is None and job.ignore_mask is not None:
         raise InputError("--ignore-mask needs the footage too, to know the size of its frames")
+    if job.cvat and len(detections) and detections.frames[0] < 1:
+        raise InputError(f"{detections_path} has a frame 0, but CVAT's archive counts from 1")
     if source and len(detections):
         first, last = detections.frames[[0, -1]]
         if first < 1 or last > (source.length or math.inf):
@@ -63,5 +65,5 @@ def track_stored(
     if source:
         job.replay(source, tracks)
     else:
-        write_table(job.out / f"{name}.txt", tracks)
+        job.write_without_footage(name, rate, tracks)
     print(f"{name}: {len(np.unique(tracks.ids))} tracked")

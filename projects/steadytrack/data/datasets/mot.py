@@ -7,7 +7,7 @@ from mmdet.datasets import BaseDetDataset
 from mmdet.registry import DATASETS
 
 from steadytrack.data.box_table import PEDESTRIAN, BoxTable
-from steadytrack.data.sequences import MOTSequence, find_sequences
+from steadytrack.data.sequences import MOTSequence, find_sequences, require_distinct_names
 from steadytrack.errors import InputError
 from steadytrack.evaluation.scores import distractor_classes
 
@@ -120,9 +120,7 @@ class MOTVideoDataset(MOTFrameDataset):
 
     def _sequences(self) -> list[MOTSequence]:
         sequences = super()._sequences()
-        names = [sequence.name for sequence in sequences]
-        if repeated := {name for name in names if names.count(name) > 1}:
-            raise InputError(f"two sequences are named {min(repeated)}; their results would clash")
+        require_distinct_names(sequence.name for sequence in sequences)
         return sequences
 
     def _instances(self, sequence: MOTSequence, positions: range) -> list[dict]:
