@@ -10,7 +10,7 @@ import optuna
 from steadytrack.association import Settings
 from steadytrack.data.box_table import BoxTable
 from steadytrack.data.mot_files import read_camera_motion, read_detections
-from steadytrack.data.sequences import MOTSequence, find_sequences
+from steadytrack.data.sequences import DEFAULT_CLASSES, MOTSequence, find_sequences
 from steadytrack.errors import InputError
 from steadytrack.evaluation.summary import PEOPLE, score_sequences
 from steadytrack.inference.stored import track_detections
@@ -46,15 +46,21 @@ class Clip:
         return replace(self, labels=labels, detections=detections)
 
 
-def load_clips(labels_root: Path, detections_folder: Path | None = None) -> list[Clip]:
+def load_clips(
+    labels_root: Path,
+    detections_folder: Path | None = None,
+    class_names: Sequence[str] = DEFAULT_CLASSES,
+) -> list[Clip]:
     """The sequences under `labels_root`, with their own detections or those in a folder.
 
     The folder holds `<name>.det.txt` (or `<name>.txt`), and perhaps `<name>.camera_motion.txt`.
+    Detections of classes beyond `class_names` are left out.
     """
-    return [_load_clip(sequence, detections_folder) for sequence in find_sequences(labels_root)]
+    sequences = find_sequences(labels_root, class_names=class_names)
+    return [_load_clip(sequence, detections_folder, len(class_names)) for sequence in sequences]
 
 
-def _load_clip(sequence: MOTSequence, folder: Path | None) -> Clip:
+def _load_clip(sequence: MOTSequence, folder: Path | None, class_count: int) -> Clip:
     paths, motion_paths = [sequence.detections_path], [sequence.camera_motion_path]
     if folder:
         paths = [folder / f"{sequence.name}{suffix}" for suffix in (".det.txt", ".txt")]
@@ -65,16 +71,19 @@ def _load_clip(sequence: MOTSequence, folder: Path | None) -> Clip:
     if not len(sequence.labels):
         raise InputError(f"{sequence.labels_path}: no labels")
     detections, numbers = read_detections(path), sequence.frame_numbers
+    detections = detections[detections.classes <= class_count]
+    if not len(detections):
+        raise InputError(f"{path}: no detections of a class from 1 to {class_count}")
     motion_path = next(filter(Path.is_file, motion_paths), None)
     motion = read_camera_motion(motion_path) if motion_path else {}
 
     # `track` counts frames from 1, whatever the labels do.
-    shift = numbers.start - 1 if path.name.endswith(".det.txt") else 0
+    shift = sequence.first_number - 1 if path.name.endswith(".det.txt") else 0
     detections = replace(detections, frames=detections.frames + shift)
     motion = {frame + shift: value for frame, value in motion.items()}
     clip = Clip(sequence.name, sequence.labels, detections, motion, sequence.frame_rate)
     labelled = clip.between(numbers.start, numbers.stop)
-    if len(labelled.detections) < 0.9 * len(detections):
+    if len(labelled.detections) < (1 if sequence.is_excerpt else 0.9 * len(detections)):
         raise InputError(
             f"{path}: frames {detections.frames[0]} to {detections.frames[-1]}, but the labels"
             f" number the sequence from {numbers[0]} to {numbers[-1]}"

@@ -3,39 +3,58 @@
 import argparse
 import json
 import sys
-from dataclasses import asdict
 from pathlib import Path
 
 from steadytrack.data.splits import SPLITS
+from steadytrack.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("gt", type=Path, help="a label file, a sequence, or a folder of either")
-    parser.add_argument("results", type=Path, help="a file, or a folder with NAME.txt for each")
-    parser.add_argument("--split", choices=SPLITS, default="all", help="the frames to score")
-    parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
-    parser.add_argument(
+    add = parser.add_argument
+    add("gt", type=Path, help="a label file, a sequence, a CVAT archive, or a folder of those")
+    add(
+        "results",
+        type=Path,
+        nargs="+",
+        help="a file, or a folder with NAME.txt for each sequence; several are compared",
+    )
+    add("--split", choices=SPLITS, default="all", help="the frames to score")
+    add("--json", action="store_true", help="print JSON instead of a table")
+    add(
         "--classes",
         nargs="+",
         default=["person"],
         metavar="NAME",
         help="the names of classes 1, 2, ... of your own data (default: MOTChallenge's people)",
     )
-    parser.add_argument(
-        "--detection",
-        action="store_true",
-        help="score the boxes as detections, by mAP and AR, without their ids",
+    add("--detection", action="store_true", help="score the boxes by mAP and AR, without their ids")
+    add("--report", type=Path, metavar="FILE.html", help="also write a page to look at")
+    add(
+        "--footage",
+        type=Path,
+        metavar="PATH",
+        help="the report's video or frames, or a folder of them (default: the sequences' own)",
     )
 
 
 def run(args: argparse.Namespace) -> None:
-    from steadytrack.evaluation.pairing import pair_up
-    from steadytrack.evaluation.summary import score_detections, score_sequences
+    if args.footage and not args.report:
+        raise InputError("--footage is for the pictures of --report")
+    if args.report and args.detection:
+        raise InputError("--report shows tracks, so it does not go with --detection")
+    if args.report and args.report.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{args.report}: the name of a report ends in .html")
+    if args.report and args.report.resolve() in map(Path.resolve, [args.gt, *args.results]):
+        raise InputError(f"{args.report} is an input and would be overwritten")
 
-    pairing = pair_up(args.gt, args.results, args.split, args.detection)
-    if pairing.without_results:
-        missing = ", ".join(pairing.without_results)
-        print(f"No results for {missing}: counted as misses", file=sys.stderr)
-    score = score_detections if args.detection else score_sequences
-    summary = score(pairing.labels, pairing.results, dict(enumerate(args.classes, start=1)))
-    print(json.dumps(asdict(summary), indent=2) if args.json else summary.as_text())
+    from steadytrack.evaluation.comparison import compare
+
+    comparison = compare(args.gt, args.results, args.split, args.detection, args.classes)
+    for note in comparison.notes:
+        print(note, file=sys.stderr)
+    print(json.dumps(comparison.as_json(), indent=2) if args.json else comparison.as_text())
+    if args.report:
+        from steadytrack.report.page import write_report
+
+        write_report(args.report, comparison, args.footage)
+        print(f"Wrote {args.report}", file=sys.stderr)

@@ -8,7 +8,7 @@ from steadytrack.errors import InputError
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("labels", type=Path, metavar="GT", help="a MOTChallenge sequence, or a folder of them")
+    add("labels", type=Path, metavar="GT", help="a sequence, a CVAT archive, or a folder of either")
     add("--out", type=Path, required=True, metavar="FILE", help="the preset file to write (JSON)")
     add(
         "--detections",
@@ -17,6 +17,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="what `track --save-detections` wrote (default: each sequence's det/det.txt)",
     )
     add("--preset", default="default", metavar="NAME", help="the preset or file to start from")
+    add(
+        "--classes",
+        nargs="+",
+        default=["person"],
+        metavar="NAME",
+        help="the names of classes 1, 2, ... to fit on, as given to `track`",
+    )
     add("--trials", type=int, default=200)
     add("--seed", type=int, default=0)
 
@@ -36,7 +43,8 @@ def run(args: argparse.Namespace) -> None:
         except InputError:
             raise InputError(f"{args.out} is not a preset file, so it is not replaced") from None
     start = load_preset(args.preset)
-    fitted_on, held_out = tuning.hold_out(tuning.load_clips(args.labels, args.detections))
+    clips = tuning.load_clips(args.labels, args.detections, args.classes)
+    fitted_on, held_out = tuning.hold_out(clips)
     with replacing(args.out) as scratch:
         scratch.touch()  # An unwritable folder should fail now, and not after the search.
         with progress_bar("Trials", args.trials) as advance:

@@ -1,31 +1,51 @@
 """MOTChallenge text files: `frame, id, left, top, width, height[, score[, class[, ...]]]`."""
 
+import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from steadytrack.data.box_table import PEDESTRIAN, BoxTable
 from steadytrack.data.number_table import NumberTable, read_numbers
+from steadytrack.errors import InputError
 from steadytrack.files import replacing
 
 MAX_FRAME = 10_000_000
 MAX_ID = 2**53 - 1
 MAX_BOXES_PER_FRAME = 20_000
+MAX_COORDINATE = 1e9
+
+# The classes of MOTChallenge on which a track is neither right nor wrong.
+DISTRACTORS = {"person on vehicle": 2, "static person": 7, "distractor": 8, "reflection": 12}
+
+# Headings that tell which column is which, each with the one place where it may stand.
+_HEADINGS = {
+    r"frame(id|no|num|number|idx|index)?": 0,
+    r"(track|object|obj)?id": 1,
+    r"(bb|bbox|box)?(x|left|x1|xmin)": 2,
+    r"(bb|bbox|box)?(y|top|y1|ymin)": 3,
+    r"(bb|bbox|box)?(w|width)": 4,
+    r"(bb|bbox|box)?(h|height)": 5,
+    r"conf|confidence|score": 6,
+    r"class(id)?|cls|category(id)?": 7,
+    r"(bb|bbox|box)?(x2|xmax|right|cx|xc|xcent(er|re)|cent(er|re)x)": None,
+}
 
 
 def read_labels(path: str | Path) -> BoxTable:
     """Read a `gt.txt`. MOT15's world coordinates are not mistaken for class and visibility."""
-    return _read(Path(path), with_ids=True)
+    return as_boxes(read_numbers(Path(path), min_columns=6), with_ids=True)
 
 
 def read_results(path: str | Path) -> BoxTable:
     """Read a tracker's output. An empty file gives an empty table."""
-    return _read(Path(path), with_ids=True)
+    return _read_found(Path(path), with_ids=True)
 
 
 def read_detections(path: str | Path) -> BoxTable:
     """Read a `det.txt`, whose id column is not used."""
-    return _read(Path(path), with_ids=False)
+    return _read_found(Path(path), with_ids=False)
 
 
 def read_camera_motion(path: str | Path) -> dict[int, np.ndarray]:
@@ -61,8 +81,20 @@ def write_table(path: str | Path, table: BoxTable) -> None:
         scratch.write_text(format_rows(table))
 
 
-def _read(path: Path, with_ids: bool) -> BoxTable:
+def _read_found(path: Path, with_ids: bool) -> BoxTable:
     table = read_numbers(path, min_columns=6)
+    boxes = as_boxes(table, with_ids)
+    if boxes.classes.all():
+        return boxes
+    # Many trackers write a detector's label, which is 0 for a person.
+    if boxes.classes.any():
+        table.refuse(table.values[:, 7] == 0, "class 0 among others; number the classes from 1")
+    return replace(boxes, classes=boxes.classes + PEDESTRIAN)
+
+
+def as_boxes(table: NumberTable, with_ids: bool) -> BoxTable:
+    """Check rows of MOTChallenge's columns. Without ids, each is -1."""
+    _require_usual_order(table)
     values = table.values
     table.refuse(np.full(len(values), values.shape[1] > 10), "more than 10 columns")
     frames = _frame_numbers(table)
@@ -70,6 +102,8 @@ def _read(path: Path, with_ids: bool) -> BoxTable:
     too_many = counts[frame_of_row] > MAX_BOXES_PER_FRAME
     table.refuse(too_many, f"more than {MAX_BOXES_PER_FRAME:,} boxes in this frame")
     table.refuse(values[:, 4:6].min(axis=1) < 0, "a negative width or height")
+    too_far = (np.abs(values[:, 2:6]) > MAX_COORDINATE).any(axis=1)
+    table.refuse(too_far, f"a position or size beyond {MAX_COORDINATE:,.0f} pixels")
     classes, visibility = _classes_and_visibility(table)
     ids = np.full(len(frames), -1)
     if with_ids:
@@ -80,6 +114,17 @@ def _read(path: Path, with_ids: bool) -> BoxTable:
     boxes = np.hstack([values[:, 2:4], values[:, 2:4] + values[:, 4:6]])
     scores = values[:, 6] if values.shape[1] > 6 else 1.0
     return BoxTable.of(frames, ids, boxes, scores, classes, visibility)
+
+
+def _require_usual_order(table: NumberTable) -> None:
+    # Columns 8 to 10 may be the world's x, y and z.
+    for column, heading in enumerate(table.header[:7]):
+        plain = re.sub(r"[\W_]", "", heading)
+        if any(re.fullmatch(name, plain) and column != at for name, at in _HEADINGS.items()):
+            raise InputError(
+                f"{table.path}: column {column + 1} is headed {heading!r}, but the columns must be "
+                "frame, id, left, top, width, height, score, class"
+            )
 
 
 def _classes_and_visibility(table: NumberTable) -> tuple[np.ndarray, np.ndarray]:

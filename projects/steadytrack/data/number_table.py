@@ -1,25 +1,32 @@
 """Reads a text table of numbers the way people save one."""
 
-import io
+import csv
 import re
+import zipfile
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from steadytrack.errors import InputError
 
-_MAX_COLUMNS = 64
-_FIRST_ROW = re.compile(r"""^[ \t"']*[-+]?\d[^\n]*""", re.MULTILINE)
+TextFile = Path | zipfile.Path
+
+_NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?", re.IGNORECASE | re.ASCII)
+_WORD = re.compile(r"""[^\s,;"']+""")
+_PADDING = " \t\xa0,;"
 
 
 class NumberTable(NamedTuple):
-    """`values` is (rows, columns); `lines` is (rows,), each row's line in the file, from 1."""
+    """`values` is (rows, columns); `lines` is (rows,), each row's line in the file, from 1.
 
-    path: Path
+    `header` holds the names of the columns in lower case, if the file gives one for each.
+    """
+
+    path: TextFile
     values: np.ndarray
     lines: np.ndarray
+    header: tuple[str, ...] = ()
 
     def refuse(self, bad_rows: np.ndarray, cause: str) -> None:
         """Raise for the first row that the (rows,) mask marks, if any."""
@@ -27,65 +34,78 @@ class NumberTable(NamedTuple):
             raise InputError(f"{self.path}, line {self.lines[bad_rows.argmax()]}: {cause}")
 
 
-def read_numbers(path: Path, min_columns: int) -> NumberTable:
+def read_lines(path: TextFile) -> list[str]:
+    try:
+        return path.read_text(encoding="utf-8-sig").split("\n")
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+
+
+def read_numbers(path: TextFile, min_columns: int) -> NumberTable:
     """Read rows of finite numbers, all of one length.
 
     Commas, semicolons, tabs or spaces may separate them. Empty rows, `#` comments, trailing
     separators and lines of text above the first row are passed over.
     """
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    first_row = _FIRST_ROW.search(text)
-    if first_row is None:
-        if len(text.strip().splitlines()) > 1:
+    stripped = [line.rstrip(_PADDING) for line in read_lines(path)]
+    lines = [n for n, line in enumerate(stripped, 1) if line and line.lstrip()[0] != "#"]
+    rows = [stripped[n - 1] for n in lines]
+    first = next((at for at, row in enumerate(rows) if _is_data(row)), None)
+    if first is None:
+        if len(rows) > 1:
             raise InputError(f"{path}: no row starts with a frame number")
         return NumberTable(path, np.empty((0, min_columns)), np.empty(0, int))
 
-    cells = _parse(path, text, first_row)
-    lines = cells.index.to_numpy() + 1
-    filled = cells.notna().to_numpy()
-    values = cells.apply(pd.to_numeric, errors="coerce").to_numpy(np.float64)
-    lengths = filled.shape[1] - filled[:, ::-1].argmax(axis=1)
-    width = int(np.bincount(lengths).argmax())
-    table = NumberTable(path, values[:, :width], lines)
-    table.refuse(lengths < min_columns, f"fewer than {min_columns} columns")
-    table.refuse(lengths != width, f"other rows have {width} columns, and this one does not")
-    unusable = ~np.isfinite(table.values)
-    if unusable.any():
-        row, column = np.argwhere(unusable)[0]
-        cell = repr(str(cells.iat[row, column])) if filled[row, column] else "empty"
-        table.refuse(unusable.max(axis=1), f"column {column + 1} is {cell}, not a number")
-    return table
-
-
-def _parse(path: Path, text: str, first_row: re.Match[str]) -> pd.DataFrame:
-    """The cells of the rows that hold any, indexed by line from 0."""
-    skipped = text.count("\n", 0, first_row.start())
-    body = text[first_row.start() :]
-    separator = next((mark for mark in ";\t," if mark in first_row[0].strip()), r"\s+")
-    if separator == "\t" and ",\t" in first_row[0]:
-        separator = ","
-    if separator in ";\t":
-        body = body.replace(",", ".")
-    if "#" in body:
-        # pandas would drop these lines, and with them the count of lines.
-        body = re.sub(r"(?m)^[ \t]*#.*$", "", body)
-    columns = min(len(re.split(separator, first_row[0])) + 4, _MAX_COLUMNS)
+    separator = _separator(rows[first])
+    header = _cells(rows[first - 1].lower(), separator) if first else []
+    rows, table = rows[first:], NumberTable(path, np.empty(0), np.array(lines[first:]))
+    if separator in (";", "\t"):
+        rows = [row.replace(",", ".") for row in rows]
     try:
-        cells = pd.read_csv(
-            io.StringIO("\n" * skipped + body),
-            sep=separator,
-            names=range(columns),
-            skip_blank_lines=False,
-            skipinitialspace=True,
-            keep_default_na=False,
-            na_values=[""],
-            low_memory=False,
-        )
-    except pd.errors.ParserError as error:
-        raise InputError(f"{path}: {str(error).split('error: ')[-1].strip()}") from None
-    return cells.dropna(how="all")
+        values = np.loadtxt(rows, delimiter=separator, quotechar='"', comments=None, ndmin=2)
+    except ValueError:
+        raise _fault(table, rows, separator, min_columns) from None
+    if len(values) != len(rows) or values.shape[1] < min_columns or not np.isfinite(values).all():
+        raise _fault(table, rows, separator, min_columns)
+    return table._replace(values=values, header=tuple(header) * (len(header) == values.shape[1]))
+
+
+def _is_data(row: str) -> bool:
+    """Mostly numbers, so that a damaged first row is not passed over as a title."""
+    words = _WORD.findall(row)
+    # pandas heads unnamed columns with their numbers.
+    counts_columns = words == [str(column) for column in range(len(words))]
+    return not counts_columns and 2 * sum(bool(_NUMBER.fullmatch(w)) for w in words) > len(words)
+
+
+def _separator(row: str) -> str | None:
+    """None stands for any white space."""
+    if ";" not in row and ",\t" in row:
+        return ","
+    return next((mark for mark in ";\t," if mark in row.strip()), None)
+
+
+def _cells(row: str, separator: str | None) -> list[str]:
+    # One row at a time, and cut short, so that a stray quote or a huge cell breaks nothing.
+    text = row[: csv.field_size_limit()].replace("\0", " ")
+    cells = next(csv.reader([text], delimiter=separator)) if separator else text.split()
+    return [cell.strip() for cell in cells]
+
+
+def _fault(table: NumberTable, rows: list[str], separator: str | None, least: int) -> InputError:
+    """Why the rows are not a table. NumPy's own message knows neither the file nor its lines."""
+    lengths = np.array([len(_cells(row, separator)) for row in rows])
+    width = int(np.bincount(lengths).argmax())
+    table.refuse(lengths < least, f"fewer than {least} columns")
+    table.refuse(lengths != width, f"other rows have {width} columns, and this one does not")
+    for line, row in zip(table.lines, rows, strict=True):
+        where = f"{table.path}, line {line}"
+        if row.count('"') % 2:
+            return InputError(f"{where}: a quotation mark is not closed")
+        for column, cell in enumerate(_cells(row, separator), 1):
+            if not _NUMBER.fullmatch(cell) or not np.isfinite(float(cell)):
+                shown = repr(cell[:40]) if cell else "empty"
+                return InputError(f"{where}: column {column} is {shown}, not a number")
+    return InputError(f"{table.path}: not a table of numbers")

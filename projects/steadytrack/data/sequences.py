@@ -3,18 +3,21 @@
 import configparser
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import ClassVar
 
 from steadytrack.data.box_table import BoxTable
+from steadytrack.data.cvat_archive import is_archive, is_zip
 from steadytrack.data.mot_files import read_labels
 from steadytrack.data.splits import split_frames
 from steadytrack.errors import InputError
 
 IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff"})
 DEFAULT_FRAME_RATE = 30.0
+DEFAULT_CLASSES = ("person",)
 
 _PUBLIC_DETECTOR = re.compile(r"-(DPM|FRCNN|SDP)$")
 _MARKERS = ("seqinfo.ini", "img1", "gt/gt.txt", "det/det.txt")
@@ -50,6 +53,8 @@ class MOTSequence:
 
     root: Path
 
+    is_excerpt: ClassVar[bool] = False  # whether the footage may go on beyond `frame_numbers`
+
     @property
     def name(self) -> str:
         return self.root.absolute().name
@@ -57,6 +62,10 @@ class MOTSequence:
     @property
     def labels_path(self) -> Path:
         return self.root / "gt" / "gt.txt"
+
+    @property
+    def has_labels(self) -> bool:
+        return self.labels_path.is_file()
 
     @property
     def detections_path(self) -> Path:
@@ -70,6 +79,11 @@ class MOTSequence:
     def images(self) -> list[Path]:
         folder = self.root / self._info.get("imdir", "img1")
         return visible_files(folder, IMAGE_SUFFIXES) if folder.is_dir() else []
+
+    @property
+    def footage(self) -> Path | None:
+        """The video or folder that holds the frames, if there is one."""
+        return self.root if self.images else None
 
     @cached_property
     def labels(self) -> BoxTable:
@@ -88,7 +102,7 @@ class MOTSequence:
     def frame_numbers(self) -> range:
         """The number that the labels give to each frame."""
         length = self.stated_length
-        if not self.labels_path.is_file() or not len(self.labels):
+        if not self.has_labels or not len(self.labels):
             return range(1, length + 1)
         first, last = int(self.labels.frames[0]), int(self.labels.frames[-1])
         if not length:
@@ -103,6 +117,11 @@ class MOTSequence:
         raise InputError(
             f"{self.labels_path}: frames {first} to {last} do not fit a sequence of {length} frames"
         )
+
+    @property
+    def first_number(self) -> int:
+        """The number that the labels give to the footage's first frame, which `track` calls 1."""
+        return self.frame_numbers.start
 
     def split(self, split: str, frame_step: int = 1) -> range:
         """Positions, from 0, of every `frame_step`-th frame of a split."""
@@ -141,22 +160,43 @@ def is_sequence(folder: Path) -> bool:
     return any((folder / marker).exists() for marker in _MARKERS)
 
 
-def find_sequences(root: str | Path, every_copy: bool = False) -> list[MOTSequence]:
-    """The sequences in `root`, which is one sequence, a folder of them, or holds `train/`.
+def open_sequence(path: Path, class_names: Sequence[str] = DEFAULT_CLASSES) -> MOTSequence:
+    """A sequence folder, or an archive from CVAT with its classes numbered as `class_names`."""
+    if is_zip(path) or is_archive(path):
+        from steadytrack.data.cvat_sequence import CVATSequence  # It builds on this module.
+
+        return CVATSequence(path, tuple(class_names))
+    return MOTSequence(path)
+
+
+def sequence_paths(folder: Path) -> list[Path]:
+    """The sequence folders and archives directly in `folder`."""
+    archives = [path for path in visible_files(folder, frozenset({".zip"})) if is_archive(path)]
+    # An unlabelled folder under an archive's name is that archive's footage.
+    footage = {path.with_suffix("") for path in archives}
+    folders = filter(is_sequence, folder.iterdir())
+    own = [path for path in folders if path not in footage or MOTSequence(path).has_labels]
+    return natural_order([*archives, *own])
+
+
+def find_sequences(
+    root: str | Path, every_copy: bool = False, class_names: Sequence[str] = DEFAULT_CLASSES
+) -> list[MOTSequence]:
+    """The sequences in `root`: one sequence or archive, a folder of them, or one with `train/`.
 
     Unless `every_copy` is set, a MOT17 scene appears once, as its FRCNN copy if there is one.
     """
     root = Path(root)
+    if is_zip(root) or is_sequence(root):
+        return [open_sequence(root, class_names)]
     if not root.is_dir():
-        raise InputError(f"{root}: no such folder")
-    if is_sequence(root):
-        return [MOTSequence(root)]
-    folders = natural_order(folder for folder in root.iterdir() if is_sequence(folder))
-    if not folders and (root / "train").is_dir():
-        return find_sequences(root / "train", every_copy)
-    if not folders:
+        raise InputError(f"{root}: no such folder or zip archive")
+    sequences = [open_sequence(path, class_names) for path in sequence_paths(root)]
+    if not sequences and (root / "train").is_dir():
+        return find_sequences(root / "train", every_copy, class_names)
+    if not sequences:
         raise InputError(f"{root}: no sequence here; one is a folder with img1/ or gt/gt.txt")
-    if not every_copy:
-        preferred_last = sorted(folders, key=lambda folder: folder.name.endswith("-FRCNN"))
-        folders = natural_order({scene_name(f.name): f for f in preferred_last}.values())
-    return [MOTSequence(folder) for folder in folders]
+    require_distinct_names(sequence.name for sequence in sequences)
+    preferred_last = sorted(sequences, key=lambda sequence: sequence.name.endswith("-FRCNN"))
+    one_of_each = {scene_name(sequence.name): sequence for sequence in preferred_last}
+    return [s for s in sequences if every_copy or one_of_each[scene_name(s.name)] is s]

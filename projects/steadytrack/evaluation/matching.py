@@ -1,10 +1,14 @@
-"""MOTChallenge's two frame-by-frame matchings: against distractors, and for CLEAR."""
+"""MOTChallenge's two frame-by-frame matchings: against distractors, and for CLEAR.
 
-from collections.abc import Iterator
+Most boxes overlap one partner only. So the pairs of a whole sequence are found at once, and an
+assignment is solved just for those that compete.
+"""
 
-import motrics
+from itertools import pairwise
+from typing import NamedTuple
+
+import lap
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from steadytrack.data.box_table import BoxTable
 
@@ -14,13 +18,22 @@ _MATCH_IOU = 0.5 - np.finfo(float).eps
 _CONTINUITY_BONUS = 1000
 
 
+class _Pairs(NamedTuple):
+    """The (P,) pairs that overlap enough to match, in the order of their labels."""
+
+    frames: np.ndarray
+    label_rows: np.ndarray
+    result_rows: np.ndarray
+    overlaps: np.ndarray
+
+
 def on_distractors(labels: BoxTable, results: BoxTable, classes: tuple[int, ...]) -> np.ndarray:
     """Marks the results that the best matching to all labels pairs with one of these classes."""
-    is_distractor = np.isin(labels.classes, classes)
+    labels = labels[np.isin(labels.frames, labels.frames[np.isin(labels.classes, classes)])]
+    pairs = _overlapping(labels, results)
+    chosen = _best_matching(pairs, predecessors=np.full(len(pairs.frames), UNMATCHED))
     marked = np.zeros(len(results), bool)
-    for theirs, ours, overlaps in _overlaps(labels, results, labels.frames[is_distractor]):
-        rows, columns = _best_pairs(overlaps)
-        marked[ours.start + columns[is_distractor[theirs][rows]]] = True
+    marked[pairs.result_rows[chosen & np.isin(labels.classes[pairs.label_rows], classes)]] = True
     return marked
 
 
@@ -30,18 +43,18 @@ def match_for_clear(labels: BoxTable, results: BoxTable) -> np.ndarray:
     Only the previous frame's pairs are favoured, as in TrackEval. motrics favours a pair from any
     earlier frame, which moves MOTA by 0.2 on MOT17.
     """
+    pairs = _overlapping(labels, results)
+    # TrackEval passes over a frame that lacks labels or lacks results.
+    steps = np.searchsorted(np.intersect1d(labels.frames, results.frames), pairs.frames)
+    people, tracks = labels.ids[pairs.label_rows], results.ids[pairs.result_rows]
+    order = np.lexsort((steps, tracks, people))
+    continues = np.diff(steps[order]) == 1
+    continues &= (np.diff(people[order]) == 0) & (np.diff(tracks[order]) == 0)
+    predecessors = np.full(len(order), UNMATCHED)
+    predecessors[order[1:][continues]] = order[:-1][continues]
+    chosen = _best_matching(pairs, predecessors)
     matches = np.full(len(labels), UNMATCHED)
-    people, person_of_row = np.unique(labels.ids, return_inverse=True)
-    previous_track = np.full(len(people), np.nan)
-    seen = person_of_row[:0]
-    for theirs, ours, overlaps in _overlaps(labels, results, labels.frames):
-        present, tracks = person_of_row[theirs], results.ids[ours]
-        continues = (previous_track[present, None] == tracks) & (overlaps > 0)
-        rows, columns = _best_pairs(overlaps + _CONTINUITY_BONUS * continues)
-        matches[theirs.start + rows] = ours.start + columns
-        previous_track[seen] = np.nan
-        seen = present[rows]
-        previous_track[seen] = tracks[columns]
+    matches[pairs.label_rows[chosen]] = pairs.result_rows[chosen]
     return matches
 
 
@@ -53,17 +66,44 @@ def find_switches(labels: BoxTable, results: BoxTable, matches: np.ndarray) -> n
     return rows[1:][same_person & (np.diff(results.ids[matches[rows]]) != 0)]
 
 
-def _overlaps(
-    labels: BoxTable, results: BoxTable, frames: np.ndarray
-) -> Iterator[tuple[slice, slice, np.ndarray]]:
-    """For each of `frames` that has results: both tables' rows, and IoUs, 0 where too low."""
-    frames = np.intersect1d(frames, results.frames)
-    for theirs, ours in zip(labels.frame_slices(frames), results.frame_slices(frames), strict=True):
-        overlaps = np.array(motrics.iou_matrix(labels.boxes[theirs], results.boxes[ours]))
-        yield theirs, ours, np.where(overlaps >= _MATCH_IOU, overlaps, 0)
+def _overlapping(labels: BoxTable, results: BoxTable) -> _Pairs:
+    # At an IoU of a half, a result's centre lies between the label's sides. Complex numbers sort
+    # by their real part first, so one search finds those results in the label's own frame.
+    centres = results.frames + 1j * (results.boxes[:, 0] + results.boxes[:, 2]) / 2
+    order = np.argsort(centres, kind="stable")
+    starts = np.searchsorted(centres[order], labels.frames + 1j * (labels.boxes[:, 0] - 1e-6))
+    stops = np.searchsorted(centres[order], labels.frames + 1j * (labels.boxes[:, 2] + 1e-6))
+    counts = np.maximum(stops - starts, 0)
+    theirs = np.repeat(np.arange(len(labels)), counts)
+    ours = order[np.arange(len(theirs)) + (starts + counts - np.cumsum(counts))[theirs]]
+
+    first, second = labels.boxes[theirs].T, results.boxes[ours].T
+    sides = np.maximum(np.minimum(first[2:], second[2:]) - np.maximum(first[:2], second[:2]), 0)
+    shared = sides[0] * sides[1]
+    union = sum((box[2] - box[0]) * (box[3] - box[1]) for box in (first, second)) - shared
+    overlaps = shared / np.maximum(union, np.finfo(float).eps)
+    kept = overlaps >= _MATCH_IOU
+    return _Pairs(labels.frames[theirs[kept]], theirs[kept], ours[kept], overlaps[kept])
 
 
-def _best_pairs(gains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    rows, columns = linear_sum_assignment(-gains)
-    real = gains[rows, columns] > 0
-    return rows[real], columns[real]
+def _best_matching(pairs: _Pairs, predecessors: np.ndarray) -> np.ndarray:
+    """Marks the pairs of each frame's best one-to-one matching.
+
+    A pair is favoured if its (P,) predecessor, an earlier frame's pair or `UNMATCHED`, was chosen.
+    """
+    sides = pairs.label_rows, pairs.result_rows
+    alone = np.all([np.bincount(rows)[rows] == 1 for rows in sides], axis=0)
+    chosen = np.append(alone, False)  # The last one answers for UNMATCHED.
+    rivals = np.flatnonzero(~alone)
+    rows, columns = (np.unique(side[rivals], return_inverse=True)[1] for side in sides)
+    bounds = np.flatnonzero(np.diff(pairs.frames[rivals], prepend=-1, append=-1))
+    for start, stop in pairwise(bounds.tolist()):
+        these = rivals[start:stop]
+        row, column = rows[start:stop] - rows[start], columns[start:stop]
+        column = column - column.min()
+        costs = np.zeros((max(row[-1], column.max()) + 1,) * 2)
+        costs[row, column] = (
+            -pairs.overlaps[these] - _CONTINUITY_BONUS * chosen[predecessors[these]]
+        )
+        chosen[these] = lap.lapjv(costs, return_cost=False)[0][row] == column
+    return chosen[:-1]

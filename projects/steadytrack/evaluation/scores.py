@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, NamedTuple
 
 import motrics
 import numpy as np
 
-from steadytrack.data.box_table import PEDESTRIAN, BoxTable
+from steadytrack.data.box_table import BoxTable
+from steadytrack.data.mot_files import DISTRACTORS
 from steadytrack.evaluation.matching import (
     UNMATCHED,
     find_switches,
@@ -15,9 +16,8 @@ from steadytrack.evaluation.matching import (
     on_distractors,
 )
 
-# Person on a vehicle, static person, distractor, reflection; MOT20 adds non-motorised vehicle.
-_DISTRACTORS = (2, 7, 8, 12)
-_MOT20_DISTRACTORS = (*_DISTRACTORS, 6)
+_DISTRACTORS = tuple(DISTRACTORS.values())
+_MOT20_DISTRACTORS = (*_DISTRACTORS, 6)  # with non-motorised vehicles
 
 
 def distractor_classes(sequence_name: str) -> tuple[int, ...]:
@@ -65,28 +65,44 @@ class Counts:
         }
 
 
-def count(
-    labels: BoxTable,
-    results: BoxTable,
-    distractors: tuple[int, ...] = _DISTRACTORS,
-    class_number: int = PEDESTRIAN,
-) -> Counts:
-    """Score one class of one sequence; both tables number their frames alike."""
+class Matched(NamedTuple):
+    """The scored boxes of one class in one sequence, and CLEAR's verdict on them.
+
+    Attributes:
+        matches: for each label, the row of its result or `UNMATCHED`.
+        switches: the rows of the labels at which the track changes.
+    """
+
+    labels: BoxTable
+    results: BoxTable
+    matches: np.ndarray
+    switches: np.ndarray
+
+
+def match_class(
+    labels: BoxTable, results: BoxTable, distractors: tuple[int, ...], class_number: int
+) -> Matched:
+    """Both tables number their frames alike."""
     results = results[results.classes == class_number]
     results = results[~on_distractors(labels, results, distractors)]
     labels = labels[(labels.classes == class_number) & (labels.scores != 0)]
+    matches = match_for_clear(labels, results)
+    return Matched(labels, results, matches, find_switches(labels, results, matches))
+
+
+def count(matched: Matched) -> Counts:
+    labels, results = matched.labels, matched.results
     frames = np.union1d(labels.frames, results.frames)
     outcome = motrics.evaluate(_by_frame(labels, frames), _by_frame(results, frames))
     matches = np.array(outcome.hota.hota_tp_alphas)
-    clear = match_for_clear(labels, results)
     return Counts(
         hota_matches=matches,
         association_sum=matches * outcome.hota.assa_alphas,
         overlap_sum=matches * outcome.hota.loca_alphas,
         labels=len(labels),
         predictions=len(results),
-        clear_matches=int((clear != UNMATCHED).sum()),
-        switches=len(find_switches(labels, results, clear)),
+        clear_matches=int((matched.matches != UNMATCHED).sum()),
+        switches=len(matched.switches),
         identity_matches=outcome.identity.idtp,
     )
 

@@ -12,7 +12,7 @@ from rich.text import Text
 from steadytrack.data.box_table import PEDESTRIAN, BoxTable
 from steadytrack.data.mot_files import MAX_FRAME
 from steadytrack.errors import InputError
-from steadytrack.evaluation.scores import Counts, count, distractor_classes
+from steadytrack.evaluation.scores import Counts, Matched, count, distractor_classes, match_class
 
 PEOPLE = {PEDESTRIAN: "person"}
 
@@ -25,10 +25,13 @@ class Summary:
     sequences: dict[str, dict[str, float]]
     classes: dict[str, dict[str, float]]
 
-    def as_text(self) -> str:
+    def rows(self) -> list[tuple[str, dict[str, float]]]:
         parts = [part for part in (self.sequences, self.classes) if len(part) > 1]
         rows = [row for part in parts for row in part.items()]
-        return format_scores([*rows, ("combined", self.combined)])
+        return [*rows, ("combined", self.combined)]
+
+    def as_text(self) -> str:
+        return format_scores(self.rows())
 
 
 def score_sequences(
@@ -42,14 +45,11 @@ def score_sequences(
     """
     _require_targets(labels, class_names)
     counts = {
-        (name, number): count(
-            truth,
-            results.get(name, BoxTable.of()),
-            _distractors(name, class_names),
-            number,
-        )
+        (name, number): count(matched)
         for name, truth in labels.items()
-        for number in class_names
+        for number, matched in match_classes(
+            name, truth, results.get(name, BoxTable.of()), class_names
+        ).items()
     }
     return Summary(
         combined=Counts.total(counts.values()).scores(),
@@ -62,6 +62,14 @@ def score_sequences(
             for number, class_name in class_names.items()
         },
     )
+
+
+def match_classes(
+    name: str, labels: BoxTable, results: BoxTable, class_names: Mapping[int, str]
+) -> dict[int, Matched]:
+    """The matches of the sequence `name`, by class number."""
+    distractors = _distractors(name, class_names)
+    return {number: match_class(labels, results, distractors, number) for number in class_names}
 
 
 def score_detections(
@@ -100,14 +108,17 @@ def _require_targets(labels: Mapping[str, BoxTable], class_names: Mapping[int, s
         )
 
 
+def format_score(value: float) -> str:
+    return f"{value}" if isinstance(value, int) else f"{value:.2f}"
+
+
 def format_scores(rows: list[tuple[str, dict[str, float]]]) -> str:
     """A plain-text table with a row for each (name, scores)."""
     table = Table("", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
     for heading in rows[0][1]:
         table.add_column(heading, justify="right")
     for name, scores in rows:
-        cells = (f"{v}" if isinstance(v, int) else f"{v:.2f}" for v in scores.values())
-        table.add_row(Text(name), *cells)
+        table.add_row(Text(name), *map(format_score, scores.values()))
     console = Console(width=1000, color_system=None)
     with console.capture() as capture:
         console.print(table)

@@ -25,7 +25,7 @@ class MOTFrameDataset(BaseDetDataset):
     them from 1.
 
     Args:
-        data_root: a sequence or a folder of sequences, or a list of either.
+        data_root: a sequence, an archive from CVAT or a folder of either, or a list of those.
         split: `all`, `train-half`, `fit`, `dev` or `val-half`.
         frame_step: take every n-th frame.
         min_visibility: people less visible than this become ignore regions.
@@ -69,7 +69,8 @@ class MOTFrameDataset(BaseDetDataset):
         return items
 
     def _sequences(self) -> list[MOTSequence]:
-        return [sequence for root in self.roots for sequence in find_sequences(root)]
+        names = self.metainfo["classes"]
+        return [one for root in self.roots for one in find_sequences(root, class_names=names)]
 
     def _instances(self, sequence: MOTSequence, positions: range) -> list[dict]:
         """The label fields of each frame's item."""
@@ -124,7 +125,7 @@ class MOTVideoDataset(MOTFrameDataset):
         return sequences
 
     def _instances(self, sequence: MOTSequence, positions: range) -> list[dict]:
-        if not sequence.labels_path.is_file():
+        if not sequence.has_labels:
             return [{} for _ in positions]
         return super()._instances(sequence, positions)
 
