@@ -16,6 +16,7 @@ from torch import Tensor
 from consistencytrack.feature_cache import FeatureCache
 from consistencytrack.structures import Frame, FrameTruth
 from steadytrack.errors import InputError
+from steadytrack.models.samples import track_instances
 
 
 @MODELS.register_module()
@@ -159,20 +160,16 @@ class ConsistencyTrack(BaseMOTModel):
         self._previous = current
         tracks = self.tracker.update(found, sample.get("timestamp"))
         sample.pred_instances = _instances(found.boxes, found.scores)
-        sample.pred_track_instances = _instances(
-            scale.new_tensor(tracks.boxes),
-            scale.new_tensor(tracks.scores),
-            instances_id=torch.from_numpy(tracks.ids).to(scale.device),
-        )
+        sample.pred_track_instances = track_instances(tracks, scale.device)
 
 
 def _scale(sample: DetDataSample, like: Tensor) -> Tensor:
     return like.new_tensor(sample.get("scale_factor", (1.0, 1.0))).repeat(2)
 
 
-def _instances(boxes: Tensor, scores: Tensor, **fields: Tensor) -> InstanceData:
+def _instances(boxes: Tensor, scores: Tensor) -> InstanceData:
     labels = torch.zeros_like(scores, dtype=torch.long)
-    return InstanceData(bboxes=boxes, scores=scores, labels=labels, **fields)
+    return InstanceData(bboxes=boxes, scores=scores, labels=labels)
 
 
 def _truth(sample: DetDataSample) -> FrameTruth:

@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pytest
 import torch
 from mmdet.evaluation import CocoMetric
@@ -11,8 +12,10 @@ from torch.nn import functional
 from torchvision.ops import box_iou
 
 from consistencytrack.structures import FrameTruth
+from steadytrack.association import Tracks
 from steadytrack.engine.configs import read_config
 from steadytrack.errors import InputError
+from steadytrack.models.samples import frame_tracks
 
 LOADING = [dict(type="LoadAnnotations"), dict(type="LoadResizedImage", scale=(128, 96))]
 DEVICES = [
@@ -90,6 +93,13 @@ def test_a_video_always_gives_the_same_tracks_in_one_backbone_pass_a_frame(model
     for one, other in zip(first, second, strict=True):
         assert torch.equal(one.pred_instances.bboxes, other.pred_instances.bboxes)
         assert torch.equal(*(sample.pred_track_instances.instances_id for sample in (one, other)))
+
+
+def test_offline_refinement_is_told_which_boxes_were_only_predicted(model, clip, monkeypatch):
+    boxes, numbers = np.array([[0.0, 0, 9, 9]] * 2), np.array([1, 2])
+    tracks = Tracks(numbers, boxes, np.ones(2), 0 * numbers, detection_index=np.array([3, -1]))
+    monkeypatch.setattr(model.tracker, "update", lambda *_: tracks)
+    assert frame_tracks(track(model, clip)[0].to_dict()).tracks.detection_index.tolist() == [3, -1]
 
 
 def test_cached_features_give_the_same_loss_and_follow_the_weights(config, model, clip):
