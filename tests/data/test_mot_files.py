@@ -22,6 +22,8 @@ AS_PEOPLE_SAVE_IT = {
     "CRLF": CLEAN.replace("\n", "\r\n"),
     "byte-order mark": "\ufeff" + CLEAN,
     "header": "frame,id,x,y,w,h,conf,class,vis\n" + CLEAN,
+    "numbered columns": "0,1,2,3,4,5,6,7,8\n" + CLEAN,
+    "a dated title": "2024-05-01 export of camera 2\n" + CLEAN,
     "title and comment": "Exported labels\n\n" + CLEAN + "# the end, at last\n",
     "empty lines": "\n" + CLEAN.replace("\n", "\n\n") + ",,,,\n",
     "trailing separators": CLEAN.replace("\n", ",,\n"),
@@ -116,3 +118,32 @@ def test_a_damaged_file_is_read_or_refused(tmp_path_factory, at, cut, junk):
         assert "gt é.TXT" in str(error)
     else:
         assert np.isfinite(table.boxes).all() and len(table) >= 2
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("id,frame,x,y,w,h\n1,1,1,2,3,4", "column 1 is headed 'id'"),
+        ("frame,id,x1,y1,x2,y2\n1,1,1,2,3,4", "column 5 is headed 'x2'"),
+        (",frame,id,x,y,w,h\n0,1,1,1,2,3,4", "column 2 is headed 'frame'"),
+        ("l,1,1,2,3,4\n2,1,1,2,3,4", "line 1: column 1 is 'l'"),
+        ("1;1;1.010;2,5;3;4", "line 1: both points and commas"),
+        ('1,1,1,2,3,"4\n2,1,1,2,3,4', "line 1: a quotation mark"),
+        ("1,1,1e300,2,3,4", "line 1: a position or size beyond"),
+        ("1,1,1,2,3,4,1,1\n1,2,1,2,3,4,1,0", "line 2: class 0 among others"),
+        ("".join(f"1,{n},1,2,3,4\n" for n in range(20_001)), "more than 20,000 boxes"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_what_would_be_misread_is_refused(tmp_path, text, cause):
+    with pytest.raises(InputError, match=cause):
+        read(tmp_path, text, read_results)
+
+
+def test_a_trackers_class_0_is_a_person(tmp_path):
+    assert read(tmp_path, "1,1,1,2,3,4,0.9,0,-1", read_results).classes.tolist() == [1]
+
+
+def test_one_fraction_among_whole_numbers_is_kept(tmp_path):
+    rows = [f"{frame},1,{2.5 if frame == 1 else 2},2,3,4\n" for frame in range(300)]
+    assert read(tmp_path, "".join(rows)).boxes[:3, 0].tolist() == [2, 2.5, 2]

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pytest
 from support.commands import refusal, steadytrack
@@ -93,3 +95,37 @@ def test_published_results(reference_data, scores, name, expected):
     combined = scores(reference_data / "MOT17-val-half", results)["combined"]
     found = [combined[key] for key in ("HOTA", "MOTA", "IDF1", "IDSW")]
     assert found == pytest.approx(expected, abs=0.01)
+
+
+def test_labels_from_0_take_results_from_0_or_from_1(tmp_path, scores):
+    def moving(shift):
+        return "".join(rows([frame + shift], left=50 * frame) for frame in range(9))
+
+    labels = write(tmp_path / "gt.txt", moving(0))
+    for shift in (0, 1):
+        assert scores(labels, write(tmp_path / "a.txt", moving(shift)))["combined"]["MOTA"] == 100
+
+
+def test_labels_from_372_and_as_many_results_from_1_are_refused(tmp_path):
+    labels = write(tmp_path / "gt.txt", rows(range(372, 872)))
+    assert "renumber" in refusal("eval", labels, write(tmp_path / "a.txt", rows(range(1, 501))))
+
+
+def test_a_table_of_two_sets_and_a_note_on_unscored_classes(tmp_path, capsys):
+    labels = write(tmp_path / "gt.txt", rows([1, 2]))
+    cars = write(tmp_path / "cars.txt", rows([1, 2], tail=",1,3"))
+    steadytrack("eval", labels, labels, cars)
+    printed = capsys.readouterr()
+    table = [line.split()[1:3] for line in printed.out.splitlines()[1:]]
+    assert table == [["gt.txt", "100.00"], ["cars.txt", "0.00"]]
+    assert "2 boxes of classes above 1 are not scored" in printed.err
+
+
+def test_scoring_imports_nothing_slow(tmp_path):
+    labels = write(tmp_path / "gt.txt", rows([1, 2]))
+    script = (
+        "import sys, steadytrack.cli as c; c.main();"
+        "print({'pandas', 'scipy', 'numba', 'cv2', 'av', 'torch'} & set(sys.modules))"
+    )
+    command = [sys.executable, "-c", script, "eval", labels, labels]
+    assert subprocess.check_output(command, text=True).endswith("set()\n")

@@ -64,7 +64,10 @@ class BoxTable:
         return len(self.frames)
 
     def __getitem__(self, rows: np.ndarray | slice) -> "BoxTable":
-        return BoxTable(*(column[rows] for column in vars(self).values()))
+        if isinstance(rows, slice):
+            return BoxTable(*(column[rows] for column in vars(self).values()))
+        rows = np.arange(len(self))[rows]  # `take` is several times as fast as a mask.
+        return BoxTable(*(column.take(rows, axis=0) for column in vars(self).values()))
 
     def frame_slices(self, frames: Sequence[int] | np.ndarray) -> list[slice]:
         """The rows of each of `frames`; an empty slice for a frame with no boxes."""

@@ -2,7 +2,11 @@
 
 import csv
 import re
+import warnings
 import zipfile
+from contextlib import suppress
+from functools import partial
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -50,8 +54,8 @@ def read_numbers(path: TextFile, min_columns: int) -> NumberTable:
     separators and lines of text above the first row are passed over.
     """
     stripped = [line.rstrip(_PADDING) for line in read_lines(path)]
-    lines = [n for n, line in enumerate(stripped, 1) if line and line.lstrip()[0] != "#"]
-    rows = [stripped[n - 1] for n in lines]
+    is_row = [line.lstrip()[:1] not in ("", "#") for line in stripped]
+    rows, lines = list(compress(stripped, is_row)), np.flatnonzero(is_row) + 1
     first = next((at for at, row in enumerate(rows) if _is_data(row)), None)
     if first is None:
         if len(rows) > 1:
@@ -60,16 +64,31 @@ def read_numbers(path: TextFile, min_columns: int) -> NumberTable:
 
     separator = _separator(rows[first])
     header = _cells(rows[first - 1].lower(), separator) if first else []
-    rows, table = rows[first:], NumberTable(path, np.empty(0), np.array(lines[first:]))
-    if separator in (";", "\t"):
+    rows, table = rows[first:], NumberTable(path, np.empty(0), lines[first:])
+    if separator in (";", "\t") and any("," in row for row in rows):
+        has_point = np.array(["." in row for row in rows])
+        table.refuse(has_point, "both points and commas in the numbers; remove thousands marks")
         rows = [row.replace(",", ".") for row in rows]
     try:
-        values = np.loadtxt(rows, delimiter=separator, quotechar='"', comments=None, ndmin=2)
+        values = _parse(rows, separator)
     except ValueError:
         raise _fault(table, rows, separator, min_columns) from None
     if len(values) != len(rows) or values.shape[1] < min_columns or not np.isfinite(values).all():
         raise _fault(table, rows, separator, min_columns)
     return table._replace(values=values, header=tuple(header) * (len(header) == values.shape[1]))
+
+
+def _parse(rows: list[str], separator: str | None) -> np.ndarray:
+    """(rows, columns) floats. Reading whole numbers as such is four times as fast."""
+    load = partial(np.loadtxt, delimiter=separator, quotechar='"', comments=None)
+    sample = load(rows[:: len(rows) // 64 + 1], dtype=str, ndmin=2)
+    is_whole = np.char.isdecimal(np.char.lstrip(sample, " -")).all(axis=0)
+    with suppress(ValueError), warnings.catch_warnings():
+        # NumPy 1 only warns when it cuts 1.5 down to 1.
+        warnings.simplefilter("error", DeprecationWarning)
+        columns = load(rows, [("", np.int64 if whole else float) for whole in is_whole], ndmin=1)
+        return np.array([columns[name] for name in columns.dtype.names], float).T
+    return load(rows, ndmin=2)
 
 
 def _is_data(row: str) -> bool:

@@ -1,4 +1,4 @@
-"""MOTChallenge's two frame-by-frame matchings: against distractors, and for CLEAR.
+"""MOTChallenge's matchings: against distractors, for CLEAR, and of whole identities.
 
 Most boxes overlap one partner only. So the pairs of a whole sequence are found at once, and an
 assignment is solved just for those that compete.
@@ -18,7 +18,7 @@ _MATCH_IOU = 0.5 - np.finfo(float).eps
 _CONTINUITY_BONUS = 1000
 
 
-class _Pairs(NamedTuple):
+class Pairs(NamedTuple):
     """The (P,) pairs that overlap enough to match, in the order of their labels."""
 
     frames: np.ndarray
@@ -30,20 +30,19 @@ class _Pairs(NamedTuple):
 def on_distractors(labels: BoxTable, results: BoxTable, classes: tuple[int, ...]) -> np.ndarray:
     """Marks the results that the best matching to all labels pairs with one of these classes."""
     labels = labels[np.isin(labels.frames, labels.frames[np.isin(labels.classes, classes)])]
-    pairs = _overlapping(labels, results)
+    pairs = overlapping_pairs(labels, results)
     chosen = _best_matching(pairs, predecessors=np.full(len(pairs.frames), UNMATCHED))
     marked = np.zeros(len(results), bool)
     marked[pairs.result_rows[chosen & np.isin(labels.classes[pairs.label_rows], classes)]] = True
     return marked
 
 
-def match_for_clear(labels: BoxTable, results: BoxTable) -> np.ndarray:
+def match_for_clear(labels: BoxTable, results: BoxTable, pairs: Pairs) -> np.ndarray:
     """For each label, the row of its result or `UNMATCHED`.
 
     Only the previous frame's pairs are favoured, as in TrackEval. motrics favours a pair from any
     earlier frame, which moves MOTA by 0.2 on MOT17.
     """
-    pairs = _overlapping(labels, results)
     # TrackEval passes over a frame that lacks labels or lacks results.
     steps = np.searchsorted(np.intersect1d(labels.frames, results.frames), pairs.frames)
     people, tracks = labels.ids[pairs.label_rows], results.ids[pairs.result_rows]
@@ -66,7 +65,19 @@ def find_switches(labels: BoxTable, results: BoxTable, matches: np.ndarray) -> n
     return rows[1:][same_person & (np.diff(results.ids[matches[rows]]) != 0)]
 
 
-def _overlapping(labels: BoxTable, results: BoxTable) -> _Pairs:
+def count_identity_matches(labels: BoxTable, results: BoxTable, pairs: Pairs) -> int:
+    """How many boxes match if each person keeps to one track, and each track to one person."""
+    kept = pairs.overlaps >= 0.5
+    if not kept.any():
+        return 0
+    sides = labels.ids[pairs.label_rows[kept]], results.ids[pairs.result_rows[kept]]
+    people, tracks = (np.unique(ids, return_inverse=True)[1] for ids in sides)
+    costs = np.zeros((max(people.max(), tracks.max()) + 1,) * 2)
+    np.subtract.at(costs, (people, tracks), 1.0)
+    return round(-lap.lapjv(costs)[0])
+
+
+def overlapping_pairs(labels: BoxTable, results: BoxTable) -> Pairs:
     # At an IoU of a half, a result's centre lies between the label's sides. Complex numbers sort
     # by their real part first, so one search finds those results in the label's own frame.
     centres = results.frames + 1j * (results.boxes[:, 0] + results.boxes[:, 2]) / 2
@@ -77,16 +88,16 @@ def _overlapping(labels: BoxTable, results: BoxTable) -> _Pairs:
     theirs = np.repeat(np.arange(len(labels)), counts)
     ours = order[np.arange(len(theirs)) + (starts + counts - np.cumsum(counts))[theirs]]
 
-    first, second = labels.boxes[theirs].T, results.boxes[ours].T
+    first, second = labels.boxes.T.take(theirs, axis=1), results.boxes.T.take(ours, axis=1)
     sides = np.maximum(np.minimum(first[2:], second[2:]) - np.maximum(first[:2], second[:2]), 0)
     shared = sides[0] * sides[1]
     union = sum((box[2] - box[0]) * (box[3] - box[1]) for box in (first, second)) - shared
     overlaps = shared / np.maximum(union, np.finfo(float).eps)
     kept = overlaps >= _MATCH_IOU
-    return _Pairs(labels.frames[theirs[kept]], theirs[kept], ours[kept], overlaps[kept])
+    return Pairs(labels.frames[theirs[kept]], theirs[kept], ours[kept], overlaps[kept])
 
 
-def _best_matching(pairs: _Pairs, predecessors: np.ndarray) -> np.ndarray:
+def _best_matching(pairs: Pairs, predecessors: np.ndarray) -> np.ndarray:
     """Marks the pairs of each frame's best one-to-one matching.
 
     A pair is favoured if its (P,) predecessor, an earlier frame's pair or `UNMATCHED`, was chosen.
@@ -97,13 +108,13 @@ def _best_matching(pairs: _Pairs, predecessors: np.ndarray) -> np.ndarray:
     rivals = np.flatnonzero(~alone)
     rows, columns = (np.unique(side[rivals], return_inverse=True)[1] for side in sides)
     bounds = np.flatnonzero(np.diff(pairs.frames[rivals], prepend=-1, append=-1))
-    for start, stop in pairwise(bounds.tolist()):
-        these = rivals[start:stop]
-        row, column = rows[start:stop] - rows[start], columns[start:stop]
-        column = column - column.min()
-        costs = np.zeros((max(row[-1], column.max()) + 1,) * 2)
-        costs[row, column] = (
-            -pairs.overlaps[these] - _CONTINUITY_BONUS * chosen[predecessors[these]]
-        )
+    for side in (rows, columns):
+        side -= np.repeat(np.minimum.reduceat(side, bounds[:-1]), np.diff(bounds))
+    sizes = np.maximum.reduceat(np.maximum(rows, columns), bounds[:-1]) + 1
+    for (start, stop), size in zip(pairwise(bounds.tolist()), sizes.tolist(), strict=True):
+        these, row, column = rivals[start:stop], rows[start:stop], columns[start:stop]
+        costs = np.zeros((size, size))
+        bonus = _CONTINUITY_BONUS * chosen[predecessors[these]]
+        costs[row, column] = -pairs.overlaps[these] - bonus
         chosen[these] = lap.lapjv(costs, return_cost=False)[0][row] == column
     return chosen[:-1]

@@ -11,9 +11,12 @@ from steadytrack.data.box_table import BoxTable
 from steadytrack.data.mot_files import DISTRACTORS
 from steadytrack.evaluation.matching import (
     UNMATCHED,
+    Pairs,
+    count_identity_matches,
     find_switches,
     match_for_clear,
     on_distractors,
+    overlapping_pairs,
 )
 
 _DISTRACTORS = tuple(DISTRACTORS.values())
@@ -77,6 +80,7 @@ class Matched(NamedTuple):
     results: BoxTable
     matches: np.ndarray
     switches: np.ndarray
+    pairs: Pairs
 
 
 def match_class(
@@ -86,27 +90,28 @@ def match_class(
     results = results[results.classes == class_number]
     results = results[~on_distractors(labels, results, distractors)]
     labels = labels[(labels.classes == class_number) & (labels.scores != 0)]
-    matches = match_for_clear(labels, results)
-    return Matched(labels, results, matches, find_switches(labels, results, matches))
+    pairs = overlapping_pairs(labels, results)
+    matches = match_for_clear(labels, results, pairs)
+    return Matched(labels, results, matches, find_switches(labels, results, matches), pairs)
 
 
 def count(matched: Matched) -> Counts:
     labels, results = matched.labels, matched.results
     frames = np.union1d(labels.frames, results.frames)
-    outcome = motrics.evaluate(_by_frame(labels, frames), _by_frame(results, frames))
-    matches = np.array(outcome.hota.hota_tp_alphas)
+    hota = motrics.compute_hota(*_by_frame(labels, frames), *_by_frame(results, frames))
+    matches = np.array(hota.hota_tp_alphas)
     return Counts(
         hota_matches=matches,
-        association_sum=matches * outcome.hota.assa_alphas,
-        overlap_sum=matches * outcome.hota.loca_alphas,
+        association_sum=matches * hota.assa_alphas,
+        overlap_sum=matches * hota.loca_alphas,
         labels=len(labels),
         predictions=len(results),
         clear_matches=int((matched.matches != UNMATCHED).sum()),
         switches=len(matched.switches),
-        identity_matches=outcome.identity.idtp,
+        identity_matches=count_identity_matches(labels, results, matched.pairs),
     )
 
 
-def _by_frame(table: BoxTable, frames: np.ndarray) -> motrics.Frames:
+def _by_frame(table: BoxTable, frames: np.ndarray) -> tuple[list[list[int]], list[np.ndarray]]:
     rows, ids = table.frame_slices(frames), table.ids.tolist()
-    return motrics.Frames([ids[part] for part in rows], [table.boxes[part] for part in rows])
+    return [ids[part] for part in rows], [table.boxes[part] for part in rows]

@@ -4,10 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 from steadytrack.data.box_table import PEDESTRIAN, BoxTable
 from steadytrack.data.mot_files import MAX_FRAME
@@ -114,12 +110,8 @@ def format_score(value: float) -> str:
 
 def format_scores(rows: list[tuple[str, dict[str, float]]]) -> str:
     """A plain-text table with a row for each (name, scores)."""
-    table = Table("", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
-    for heading in rows[0][1]:
-        table.add_column(heading, justify="right")
-    for name, scores in rows:
-        table.add_row(Text(name), *map(format_score, scores.values()))
-    console = Console(width=1000, color_system=None)
-    with console.capture() as capture:
-        console.print(table)
-    return capture.get().rstrip()
+    # Laid out here, since importing rich takes a twentieth of a usual `eval`.
+    cells = [["", *rows[0][1]], *([name, *map(format_score, s.values())] for name, s in rows)]
+    first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
+    lines = ["  ".join([name.ljust(first), *map(str.rjust, rest, widths)]) for name, *rest in cells]
+    return "\n".join(lines)

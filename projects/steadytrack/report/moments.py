@@ -37,7 +37,7 @@ def verdicts_of(by_class: Mapping[int, Matched]) -> Verdicts:
 
 
 def _sorted_out(matched: Matched) -> Iterator[BoxTable]:
-    labels, results, matches, switches = matched
+    labels, results, matches, switches, _ = matched
     yield results[np.setdiff1d(matches[matches != UNMATCHED], matches[switches])]
     yield labels[matches == UNMATCHED]
     yield results[np.setdiff1d(np.arange(len(results)), matches)]

@@ -28,7 +28,7 @@ Lanes = dict[Identity, list[Stretch]]
 
 def lanes_of(by_class: Mapping[int, Matched]) -> Lanes:
     lanes: Lanes = defaultdict(list)
-    for number, (labels, results, matches, switches) in by_class.items():
+    for number, (labels, results, matches, switches, _) in by_class.items():
         if not len(labels):
             continue
         order = np.argsort(labels.ids, kind="stable")
