@@ -22,10 +22,13 @@ class FeatureCache:
 
     A file's name is a digest of all four, so runs and ranks share the folder (`features` in
     `STEADYTRACK_CACHE`) and never read stale features. YOLOX-nano takes 2.5 MB a frame.
+
+    Args:
+        settings: plain data, for all besides the weights that decides the detector's output.
     """
 
-    def __init__(self, detector: nn.Module) -> None:
-        digest = hashlib.sha256()
+    def __init__(self, detector: nn.Module, settings: object) -> None:
+        digest = hashlib.sha256(ascii(settings).encode())
         for tensor in detector.state_dict().values():
             digest.update(tensor.cpu().numpy().tobytes())
         self.weights = digest.hexdigest()

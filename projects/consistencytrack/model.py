@@ -50,6 +50,7 @@ class ConsistencyTrack(BaseMOTModel):
         self.head = MODELS.build(head)
         self.tracker = MODELS.build(tracker)
         self.freeze_detector, self.seed = freeze_detector, seed
+        self._feature_settings = detector.get("test_cfg"), data_preprocessor
         self._cache: FeatureCache | None = None
         self.detector.requires_grad_(not freeze_detector)
         self.detector.bbox_head.requires_grad_(False)
@@ -96,7 +97,7 @@ class ConsistencyTrack(BaseMOTModel):
         if not self.freeze_detector:
             raise InputError("ChooseCachedView needs freeze_detector=True, since features are kept")
         if self._cache is None:
-            self._cache = FeatureCache(self.detector)
+            self._cache = FeatureCache(self.detector, self._feature_settings)
 
         def extract(image: Tensor) -> Frame:
             batch = self.data_preprocessor({"inputs": [image[None]], "data_samples": None})

@@ -64,7 +64,8 @@ class PairedBoxTracker:
         (previous, current), current_scores = pairs, pair_scores[1]
         last, predicted = rows["last_box"].copy(), rows["box"].copy()
         lost, tentative = rows["misses"] > 0, ~rows["confirmed"]
-        active = ~lost & ~tentative
+        active, in_time = ~lost & ~tentative, ~self.table.overdue()
+        active, lost, tentative = active & in_time, lost & in_time, tentative & in_time
         high_pairs = pair_scores.min(axis=0) > settings.high_score
         low_pairs, high_boxes = ~high_pairs, scores > settings.high_score
 

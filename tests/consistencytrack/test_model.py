@@ -1,3 +1,4 @@
+import copy
 import json
 
 import numpy as np
@@ -120,6 +121,16 @@ def test_cached_features_give_the_same_loss_and_follow_the_weights(config, model
     other.freeze_detector = False
     with pytest.raises(InputError, match="freeze_detector"):
         losses(other, pair_batch(clip, [LOADING[0], view]))
+
+
+def test_cached_features_follow_the_detectors_threshold(nano_configs, clip):
+    counts, settings = [], copy.deepcopy(nano_configs["seeded"].model)
+    for threshold in (0.0, 2.0):
+        torch.manual_seed(0)
+        settings.detector.test_cfg.score_thr = threshold
+        frame = MODELS.build(settings).cached_frame(str(clip / "img1" / "000001.png"), (128, 96))
+        counts.append(len(frame.dense))
+    assert counts[0] > 0 == counts[1]
 
 
 def test_the_head_trains_a_step_with_resnet_and_fpn(clip):

@@ -91,3 +91,12 @@ def test_likely_pairs_vote_on_a_camera_jolt(looks, compensate, kept):
     tracker = SeededPairTracker(compensate_camera=compensate, recovery_age=0)
     jolted = looking(dict(zip([150, 550, 1050], looks, strict=True)))
     assert follow(tracker, looking({0: 0, 400: 1, 900: 2}), jolted).keys() & {1, 2, 3} == kept
+
+
+@pytest.mark.parametrize("kind", [PairedBoxTracker, SeededPairTracker])
+@pytest.mark.parametrize(("pause", "identity"), [(0.5, 1), (60.0, 2)])
+def test_a_long_pause_between_two_frames_ends_a_track(kind, pause, identity):
+    tracker, still = kind(), paired([(0, 0)], [0])
+    for timestamp in (0.0, pause, pause + 1 / 30):
+        tracks = tracker.update(still, timestamp)
+    assert tracks.ids.tolist() == [identity]

@@ -117,6 +117,12 @@ class TrackTable(TrackState):
         step = self._advance_clock(timestamp)
         entry_points.begin(self._tracks, self._scene, self._options, motion, step)
 
+    def overdue(self) -> np.ndarray:
+        """Marks the rows that outlived `max_age` in a pause before this frame."""
+        unseen = self._scene["time"][0] - self.rows["last_seen"]
+        # `finish` has removed those that were too old a frame ago.
+        return np.rint(unseen) - 2 > self.settings.max_age
+
     def observe(self, rows: Any, boxes: Any, scores: Any, indices: Any = 0) -> None:
         """Update `rows` with their boxes. `indices` come back as `Tracks.detection_index`."""
         rows = np.arange(self._count)[np.asarray(rows, np.int64)]
