@@ -156,6 +156,17 @@ def test_a_wrong_archive_is_refused(tmp_path, options, cause):
     )
 
 
+def test_frames_that_count_from_elsewhere_are_refused(tmp_path):
+    labels = blob_labels()
+    write_table(tmp_path / "a.txt", labels[:40])
+    assert "renumber" in refusal(
+        "eval", export(tmp_path / "a.zip", labels[20:60]), tmp_path / "a.txt"
+    )
+    write_table(tmp_path / "b.txt", BoxTable.of(0, -1, [0, 0, 9, 9]))
+    options = "--detections", tmp_path / "b.txt", "--out", tmp_path / "out", "--cvat"
+    assert "has a frame 0" in refusal("track", *options)
+
+
 def test_a_cut_archive_and_one_of_another_format_are_refused(tmp_path):
     path = export(tmp_path / "a.zip", blob_labels())
     path.write_bytes(path.read_bytes()[:200])

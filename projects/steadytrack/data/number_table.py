@@ -4,11 +4,12 @@ import csv
 import re
 import warnings
 import zipfile
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from itertools import compress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -80,9 +81,11 @@ def read_numbers(path: TextFile, min_columns: int) -> NumberTable:
 
 def _parse(rows: list[str], separator: str | None) -> np.ndarray:
     """(rows, columns) floats. Reading whole numbers as such is four times as fast."""
-    load = partial(np.loadtxt, delimiter=separator, quotechar='"', comments=None)
+    load: Callable[..., Any] = partial(
+        np.loadtxt, delimiter=separator, quotechar='"', comments=None
+    )
     sample = load(rows[:: len(rows) // 64 + 1], dtype=str, ndmin=2)
-    is_whole = np.char.isdecimal(np.char.lstrip(sample, " -")).all(axis=0)
+    is_whole: Any = np.char.isdecimal(np.char.lstrip(sample, " -")).all(axis=0)
     with suppress(ValueError), warnings.catch_warnings():
         # NumPy 1 only warns when it cuts 1.5 down to 1.
         warnings.simplefilter("error", DeprecationWarning)

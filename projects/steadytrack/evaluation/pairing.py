@@ -175,7 +175,8 @@ def _align(
         # Results for a split alone count its frames from 1.
         return results
     if sequence.folder and sequence.folder.is_excerpt:
-        if first < 1 or last < span.start or first > span[-1]:
+        counts_within = first < span.start and last == len(span)  # as `test` writes its tracks
+        if counts_within or first < 1 or last < span.start or first > span[-1]:
             raise mismatch
         if first < span.start or last > span[-1]:
             notes.append(f"{found}; only the labelled stretch, {labelled}, is scored")
