@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+import torch
 
 from steadytrack.data.box_table import BoxTable
 from steadytrack.data.images import write_image
@@ -46,6 +47,16 @@ def write_video(path, count, seed=0, times=None):
     return BoxTable.concatenate(labels for _, labels in frames)
 
 
+def decisive(checkpoint):
+    """Push scores away from the trackers' thresholds, since training differs from CPU to CPU."""
+    saved = torch.load(checkpoint, weights_only=True)
+    for name, value in saved["state_dict"].items():
+        if "multi_level_conv_obj" in name or "multi_level_conv_cls" in name:
+            value *= 2
+    torch.save(saved, checkpoint)
+    return checkpoint
+
+
 def train_blob_model(folder):
     """Train the demo's detector, then its embedder, and return the checkpoint."""
     from support.jobs import run_job, small_config
@@ -53,20 +64,20 @@ def train_blob_model(folder):
     checkpoint = folder / "whole" / "iter_20.pth"
     if checkpoint.exists():
         return checkpoint
-    for seed in range(8):
+    for seed in range(16):
         write_sequence(folder / "night" / "MOT17" / f"blobs{seed}", 5, seed)
     source = {"train_dataloader.dataset.sources.0.data_root": str(folder / "night" / "MOT17")}
     detector = small_config("demo_supervised", folder, folder / "detector", size=SIZE)
-    detector.merge_from_dict({**source, "train_cfg.max_epochs": 45})
+    detector.merge_from_dict({**source, "train_cfg.max_epochs": 40})
     detector.train_dataloader.dataset.sources[0].pipeline[2].size = (96, 96)
     detector.update(val_dataloader=None, val_cfg=None, val_evaluator=None)
-    detector.default_hooks.checkpoint.interval = 45
+    detector.default_hooks.checkpoint.interval = 40
     detector.param_scheduler[0].end = 10
     run_job(detector).train()
 
     whole = small_config("demo_crtrack", folder, folder / "whole", size=SIZE)
     whole.merge_from_dict({**source, "train_cfg.max_iters": 20})
     whole.train_dataloader.dataset.sources[0].samples_per_second = 30
-    whole.load_from = str(folder / "detector" / "epoch_45.pth")
+    whole.load_from = str(decisive(folder / "detector" / "epoch_40.pth"))
     run_job(whole).train()
     return checkpoint
