@@ -8,10 +8,10 @@ from mmdet.registry import HOOKS
 from mmengine.dist import all_reduce, get_world_size
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
-from torch import Tensor, nn
+from torch import Tensor
 
 from steadytrack.engine.loops import validation_is_due
-from steadytrack.engine.runner import require_finite, unwrapped
+from steadytrack.engine.runner import floats_of, require_finite, unwrapped
 from steadytrack.errors import InputError
 
 _STATE_KEY = "adaptive_teacher"
@@ -55,7 +55,7 @@ class AdaptiveTeacherHook(Hook):
         model = unwrapped(runner.model)
         _average_over_ranks([b for b in model.student.buffers() if b.is_floating_point()])
         require_finite(model.student, runner.iter + 1)
-        torch._foreach_lerp_(_floats(model.teacher), _floats(model.student), self.momentum)
+        torch._foreach_lerp_(floats_of(model.teacher), floats_of(model.student), self.momentum)
 
     def after_val_epoch(self, runner: Runner, metrics: dict[str, float] | None = None) -> None:
         if not self.adaptive:
@@ -87,10 +87,6 @@ class AdaptiveTeacherHook(Hook):
         if runner._resume and _STATE_KEY in checkpoint:
             state = checkpoint[_STATE_KEY]
             self.best_score, self._scored_at = state["best_score"], state["scored_at"]
-
-
-def _floats(network: nn.Module) -> list[Tensor]:
-    return [t for t in (*network.parameters(), *network.buffers()) if t.is_floating_point()]
 
 
 def _average_over_ranks(buffers: list[Tensor]) -> None:

@@ -3,6 +3,7 @@
 from steadytrack.compat import find_loader, upstream_warnings
 from steadytrack.data.datasets import (
     crowdhuman,
+    front_end,
     low_light,
     mixture,
     mot,
@@ -26,6 +27,7 @@ __all__ = [
     "detect_and_track",
     "final_epochs_hook",
     "find_loader",
+    "front_end",
     "fused_loop",
     "hugging_face",
     "loops",

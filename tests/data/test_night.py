@@ -5,7 +5,8 @@ from support.commands import refusal, steadytrack
 
 from steadytrack.data.datasets.low_light import LowLightAugment
 from steadytrack.data.images import read_image
-from steadytrack.data.night import NightModel, deep_night
+from steadytrack.data.night import NightModel
+from steadytrack.data.sensor import DarkSensor
 from steadytrack.data.video import Video
 
 STILL = dict(brightness=(0.5, 0.5), blur=(0, 0), noise=(0, 0))
@@ -31,7 +32,7 @@ def test_noise_and_blur_follow_the_picture_size(scale):
 
 
 def test_deep_night_writes_white_as_14():
-    dark = deep_night(np.full((90, 90, 3), 255, np.uint8), np.random.default_rng(0))
+    dark = DarkSensor()(np.full((90, 90, 3), 255, np.uint8), np.random.default_rng(0))
     # Noise of √31 photons on 30, through the curve's slope of 14 / (2.2 × 30), and rounding.
     assert dark.mean() == pytest.approx(14, abs=0.1) and dark.std() == pytest.approx(1.23, abs=0.1)
 

@@ -12,14 +12,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from steadytrack.inference.runtimes import resolve
+    from steadytrack.inference.runtimes import resolve, wanted_classes
 
     model, checkpoint = resolve(args.model, args.checkpoint)
 
     from steadytrack.inference.loading import load_model
     from steadytrack.inference.onnx_export import export_onnx
 
-    loaded = load_model(model, checkpoint, None if args.classes == ["all"] else args.classes)
+    loaded = load_model(model, checkpoint, wanted_classes(args.classes))
     print(loaded.report)
     for path in export_onnx(loaded, args.out):
         print(f"Wrote {path}")

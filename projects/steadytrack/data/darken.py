@@ -11,7 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from steadytrack.data.images import read_image, write_image
-from steadytrack.data.night import NightModel, deep_night
+from steadytrack.data.night import NightModel
+from steadytrack.data.sensor import DarkSensor
 from steadytrack.data.sequences import IMAGE_SUFFIXES, is_sequence, scene_name, visible_files
 from steadytrack.data.sources import open_source
 from steadytrack.data.video_writer import VideoWriter
@@ -21,7 +22,7 @@ from steadytrack.progress import with_progress
 from steadytrack.threads import usable_cores
 
 Darkening = Callable[[np.ndarray, np.random.Generator], np.ndarray]
-LEVELS: dict[str, Darkening] = {"night": NightModel(), "deep": deep_night}
+LEVELS: dict[str, Darkening] = {"night": NightModel(), "deep": DarkSensor()}
 
 _RECEIPT = "darkened.json"
 
@@ -45,13 +46,13 @@ def darken(source: Path, target: Path, level: str = "night", seed: int = 0) -> i
     video, count = open_source(source), 0
     with replacing(target) as scratch, VideoWriter(scratch, video.frame_rate) as writer:
         for frame in with_progress(video.frames(), "Darkening", video.length):
-            dark = LEVELS[level](frame.image, _frame_rng(seed, video.name, frame.index))
+            dark = LEVELS[level](frame.image, frame_rng(seed, video.name, frame.index))
             writer.write(dark, frame.timestamp)
             count += 1
     return count
 
 
-def _frame_rng(seed: int, name: str, position: int) -> np.random.Generator:
+def frame_rng(seed: int, name: str, position: int) -> np.random.Generator:
     return np.random.default_rng([seed, zlib.crc32(os.fsencode(scene_name(name))), position])
 
 
@@ -78,7 +79,7 @@ def _darken_folder(source: Path, target: Path, level: str, seed: int) -> int:
     def darken_image(job: tuple[Path, str, int]) -> None:
         path, scene, position = job
         if not (copy := target / path.relative_to(source)).exists():
-            write_image(copy, LEVELS[level](read_image(path), _frame_rng(seed, scene, position)))
+            write_image(copy, LEVELS[level](read_image(path), frame_rng(seed, scene, position)))
 
     pool = ThreadPoolExecutor(usable_cores())
     try:

@@ -18,7 +18,8 @@ class Frame:
     """One upright picture.
 
     Attributes:
-        image: (H, W, 3) BGR from 0 to 255, resized if the reader was given bounds.
+        image: (H, W, 3) BGR from 0 to 255, resized if the reader was given bounds. It is uint8,
+            except that a nearly black picture read with bounds is float32, to keep its fractions.
         index: its position in the source, from 0.
         timestamp: seconds since the source's first frame.
         source_size: (width, height) before resizing.
@@ -69,5 +70,5 @@ class FrameFolder(Source):
     ) -> Iterator[Frame]:
         for index, path in enumerate(self.images):
             if start <= (timestamp := index / self.frame_rate) < end:
-                image, size = read_resized(path, bounds)
+                image, size = read_resized(path, bounds, keep_fractions=bounds is not None)
                 yield Frame(image, index, timestamp, size)

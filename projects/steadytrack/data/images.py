@@ -11,6 +11,8 @@ from steadytrack.errors import InputError
 from steadytrack.files import replacing
 
 MAX_PIXELS = 2**26  # Twice an 8K frame.
+# Below this median out of 255, rounding a resized picture to whole numbers loses much of it.
+_NEARLY_BLACK = 10
 
 _JPEG_REDUCTIONS = {
     8: cv2.IMREAD_REDUCED_COLOR_8,
@@ -26,9 +28,12 @@ def read_image(path: str | Path) -> np.ndarray:
 
 
 def read_resized(
-    path: str | Path, bounds: tuple[int, int] | None
+    path: str | Path, bounds: tuple[int, int] | None, keep_fractions: bool = False
 ) -> tuple[np.ndarray, tuple[int, int]]:
-    """An image resized to fit `bounds`, and its (width, height) in the file."""
+    """An image resized to fit `bounds`, and its (width, height) in the file.
+
+    It is uint8 unless it is nearly black and `keep_fractions` is set, which makes it float32.
+    """
     try:
         encoded = Path(path).read_bytes()
     except OSError as error:
@@ -37,10 +42,28 @@ def read_resized(
     target = fitted_size(size, bounds) if bounds else size
     # JPEG can be decoded at a fraction of its size for less work.
     flags = [flag for n, flag in _JPEG_REDUCTIONS.items() if is_jpeg and size[0] >= n * target[0]]
-    image = cv2.imdecode(np.frombuffer(encoded, np.uint8), flags[0] if flags else cv2.IMREAD_COLOR)
+    image = _decode(path, encoded, flags[0] if flags else cv2.IMREAD_COLOR)
+    if keep_fractions and is_nearly_black(image):
+        image = (_decode(path, encoded, cv2.IMREAD_COLOR) if flags else image).astype(np.float32)
+    return resize(image, target), size
+
+
+def is_nearly_black(image: np.ndarray) -> bool:
+    step = max(image.shape[0] // 16, 1)
+    sample = image[::step, ::step]
+    return 2 * np.count_nonzero(sample < _NEARLY_BLACK) > sample.size
+
+
+def as_bytes(image: np.ndarray) -> np.ndarray:
+    """Values from 0 to 255, rounded to uint8 unless they are that already."""
+    return image if image.dtype == np.uint8 else cv2.convertScaleAbs(image)
+
+
+def _decode(path: str | Path, encoded: bytes, flags: int) -> np.ndarray:
+    image = cv2.imdecode(np.frombuffer(encoded, np.uint8), flags)
     if image is None:
         raise InputError(f"{path}: the image is damaged")
-    return resize(image, target), size
+    return image
 
 
 def require_size_within_limit(name: object, size: tuple[int, int]) -> None:

@@ -1,4 +1,4 @@
-"""Turns daylight frames into night ones."""
+"""CRTrack's way of turning daylight frames into night ones."""
 
 from dataclasses import dataclass
 
@@ -45,15 +45,5 @@ class NightModel:
             pixels = cv2.GaussianBlur(pixels, (0, 0), blur).reshape(image.shape)
         pixels = cv2.pow(np.maximum(pixels, 0, out=pixels), self.gamma).reshape(image.shape)
         pixels += noise * rng.standard_normal(pixels.shape, np.float32)
-        return _to_bytes(255 * pixels)
-
-
-def deep_night(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Nearly black footage: 30 photons at white, shot and read noise, and white written as 14."""
-    photons = (30 * (np.arange(256, dtype=np.float32) / 255) ** 2.2)[image]
-    photons += np.sqrt(photons + 1) * rng.standard_normal(image.shape, np.float32)
-    return _to_bytes(14 * (np.maximum(photons, 0) / 30) ** np.float32(1 / 2.2))
-
-
-def _to_bytes(pixels: np.ndarray) -> np.ndarray:
-    return np.rint(np.clip(pixels, 0, 255, out=pixels), out=pixels).astype(np.uint8)
+        pixels *= 255
+        return np.rint(np.clip(pixels, 0, 255, out=pixels), out=pixels).astype(np.uint8)

@@ -26,12 +26,19 @@ def open_source(name: str | int | Path) -> Source:
     return FrameFolder(path) if path.is_dir() else Video(path)
 
 
-def find_sources(name: str | Path) -> list[Source]:
-    """The one source named or, for a folder, every video, frame folder and sequence under it."""
+def find_sources(name: str | Path, beside: Path | None = None) -> list[Source]:
+    """The one source named or, for a folder, every video, frame folder and sequence under it.
+
+    What lies in the output folder `beside` is taken for an earlier run's, if there is other footage.
+    """
     sources = _sources_under(Path(name)) if Path(name).is_dir() else [open_source(name)]
     if not sources:
         raise InputError(f"{name}: no videos or images in this folder")
-    return sources
+    if beside is None or beside.resolve() == Path(name).resolve():
+        return sources
+    return [
+        s for s in sources if beside.resolve() not in Path(s.location).resolve().parents
+    ] or sources
 
 
 def _sources_under(folder: Path) -> list[Source]:

@@ -15,7 +15,7 @@ from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
 from steadytrack.data.frames import Frame, Source
-from steadytrack.data.images import fitted_size, require_size_within_limit, resize
+from steadytrack.data.images import fitted_size, is_nearly_black, require_size_within_limit, resize
 from steadytrack.data.sequences import DEFAULT_FRAME_RATE
 from steadytrack.errors import InputError
 
@@ -47,14 +47,14 @@ class Video(Source):
         self, bounds: tuple[int, int] | None = None, start: float = 0.0, end: float = math.inf
     ) -> Iterator[Frame]:
         container, self._unread = self._unread or self._open(), None
-        converter, index = VideoReformatter(), -1
+        convert, index = _Converter(bounds), -1
         with container:
             try:
                 for index, timestamp, picture in self._pictures(container, start):
                     if timestamp >= end:
                         return
                     if timestamp >= start:
-                        image, size = _upright_image(picture, bounds, converter)
+                        image, size = convert(picture)
                         yield Frame(image, index, timestamp, size)
             except av.FFmpegError as error:
                 raise InputError(
@@ -114,15 +114,33 @@ class Video(Source):
             return sorted(p.pts for p in packets if p.pts is not None and not p.is_discard)
 
 
-def _upright_image(
-    picture: av.VideoFrame, bounds: tuple[int, int] | None, converter: VideoReformatter
-) -> tuple[np.ndarray, tuple[int, int]]:
-    size = picture.width, picture.height
-    width, height = fitted_size(size, bounds) if bounds else size
-    image = converter.reformat(picture, width, height, "bgr24", interpolation="AREA").to_ndarray()
-    quarter_turns = round(picture.rotation / 90)
-    upright_size = size[::-1] if quarter_turns % 2 else size
-    return np.ascontiguousarray(np.rot90(image, quarter_turns)), upright_size
+class _Converter:
+    """Decoded pictures to upright BGR images that fit `bounds`."""
+
+    def __init__(self, bounds: tuple[int, int] | None) -> None:
+        self._bounds = bounds
+        # Each of these keeps the tables of its last conversion.
+        self._glance, self._scaler = VideoReformatter(), VideoReformatter()
+
+    def __call__(self, picture: av.VideoFrame) -> tuple[np.ndarray, tuple[int, int]]:
+        """The image, and its (width, height) before resizing."""
+        size = picture.width, picture.height
+        fitted = fitted_size(size, self._bounds) if self._bounds else size
+        if self._bounds and is_nearly_black(self._sample(picture)):
+            # FFmpeg's 8-bit conversion would also tint such a picture, by nearly two levels.
+            fine = self._scaler.reformat(picture, *fitted, "gbrp16le", interpolation="AREA")
+            planes = [np.frombuffer(p, "<u2").reshape(p.height, -1) for p in fine.planes]
+            green, blue, red = (plane[:, : fitted[0]] for plane in planes)
+            image = np.multiply(cv2.merge([blue, green, red]), np.float32(1 / 257))
+        else:
+            plain = self._scaler.reformat(picture, *fitted, "bgr24", interpolation="AREA")
+            image = plain.to_ndarray()
+        quarter_turns = round(picture.rotation / 90)
+        upright_size = size[::-1] if quarter_turns % 2 else size
+        return np.ascontiguousarray(np.rot90(image, quarter_turns)), upright_size
+
+    def _sample(self, picture: av.VideoFrame) -> np.ndarray:
+        return self._glance.reformat(picture, 32, 18, "gray", interpolation="POINT").to_ndarray()
 
 
 class Camera(Source):
@@ -162,5 +180,7 @@ def frame_of(
     image: np.ndarray, bounds: tuple[int, int] | None, index: int, timestamp: float
 ) -> Frame:
     size = image.shape[1], image.shape[0]
-    resized = resize(image, fitted_size(size, bounds)) if bounds else image
-    return Frame(resized, index, timestamp, size)
+    if bounds:
+        image = image.astype(np.float32) if is_nearly_black(image) else image
+        image = resize(image, fitted_size(size, bounds))
+    return Frame(image, index, timestamp, size)

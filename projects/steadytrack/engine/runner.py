@@ -29,11 +29,18 @@ def unwrapped(model: nn.Module) -> Any:
     return model.module if is_model_wrapper(model) else model  # type: ignore[has-type]
 
 
+def floats_of(model: nn.Module) -> list[torch.Tensor]:
+    """The weights and the running statistics."""
+    return [t for t in (*model.parameters(), *model.buffers()) if t.is_floating_point()]
+
+
+@torch.no_grad()
+def is_finite(model: nn.Module) -> bool:
+    return bool(torch.stack(torch._foreach_norm(floats_of(model))).isfinite().all())
+
+
 def require_finite(model: nn.Module, step: int) -> None:
-    tensors = [t for t in (*model.parameters(), *model.buffers()) if t.is_floating_point()]
-    with torch.no_grad():
-        finite = torch.stack(torch._foreach_norm(tensors)).isfinite().all()
-    if not finite:
+    if not is_finite(model):
         raise InputError(
             f"training diverged: the weights are not finite at step {step}. The last checkpoint "
             "is intact; lower the learning rate"

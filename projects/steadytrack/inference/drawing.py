@@ -8,7 +8,10 @@ import numpy as np
 
 from steadytrack.association import Tracks
 from steadytrack.data.frames import Frame
+from steadytrack.data.images import as_bytes
+from steadytrack.front_end.planes import with_gain
 
+_FONT = cv2.FONT_HERSHEY_SIMPLEX
 _TRAIL_SECONDS = 1.5
 _DISPLAY_MEAN = 90.0
 _DARK_MEAN = 60.0
@@ -23,16 +26,20 @@ def track_colour(identity: int) -> tuple[int, int, int]:
 
 def brightened(image: np.ndarray) -> np.ndarray:
     """A uint8 copy, lifted for display if it is dark."""
-    image = image if image.dtype == np.uint8 else cv2.convertScaleAbs(image)
     mean = max(float(image[::8, ::8].mean()), 0.5)
     if mean >= _DARK_MEAN:
-        return image.copy()
+        return as_bytes(image).copy()
     # The lift fades out towards _DARK_MEAN, so that dusk does not flicker between two looks.
     target = _DISPLAY_MEAN + (_DARK_MEAN - _DISPLAY_MEAN) * (mean / _DARK_MEAN) ** 4
-    gain = target * (255 - mean) / (mean * (255 - target))
-    levels = np.arange(256) / 255
-    curve = 255 * gain * levels / (1 + (gain - 1) * levels)
-    return cv2.LUT(image, curve.round().astype(np.uint8))
+    return with_gain(image, target * (255 - mean) / (mean * (255 - target)))
+
+
+def caption(picture: np.ndarray, lines: list[str]) -> np.ndarray:
+    """The picture under a black band with these lines of ASCII text."""
+    framed = cv2.copyMakeBorder(picture, 21 * len(lines) + 6, 0, 0, 0, cv2.BORDER_CONSTANT)
+    for row, line in enumerate(lines):
+        cv2.putText(framed, line, (6, 19 + 21 * row), _FONT, 0.5, (255, 255, 255), 1, cv2.LINE_AA)
+    return framed
 
 
 class Annotator:
@@ -73,8 +80,7 @@ class Annotator:
 def _tag(
     picture: np.ndarray, text: str, corner: list[int], colour: tuple[int, int, int], size: float
 ) -> None:
-    font = cv2.FONT_HERSHEY_SIMPLEX
-    (width, height), _ = cv2.getTextSize(text, font, size, 1)
+    (width, height), _ = cv2.getTextSize(text, _FONT, size, 1)
     left, bottom = max(corner[0], 0), max(corner[1], height + 4)
     cv2.rectangle(picture, (left, bottom - height - 4), (left + width + 4, bottom), colour, -1)
-    cv2.putText(picture, text, (left + 2, bottom - 2), font, size, (0, 0, 0), 1, cv2.LINE_AA)
+    cv2.putText(picture, text, (left + 2, bottom - 2), _FONT, size, (0, 0, 0), 1, cv2.LINE_AA)

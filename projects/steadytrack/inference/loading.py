@@ -27,6 +27,7 @@ class LoadedModel(NamedTuple):
     module: Any
     info: ModelInfo
     report: str
+    card: ModelCard
 
 
 def load_model(
@@ -39,24 +40,38 @@ def load_model(
         classes: those wanted, or None for all. A zoo model's head is cut down to them.
     """
     saved = read_checkpoint(checkpoint) if checkpoint else None
+    card = describe_model(model, saved, str(checkpoint), classes)
+    return build_model(card, saved, checkpoint or str(model))
+
+
+def describe_model(
+    model: str | None, saved: dict | None, name: str, classes: Sequence[str] | None
+) -> ModelCard:
+    """The tracking model that `model` names, or else the one in the checkpoint called `name`."""
     if model:
         card = _card_of(model, saved, classes)
     else:
         assert saved is not None
-        card = ModelCard.from_checkpoint(saved, str(checkpoint))
+        card = ModelCard.from_checkpoint(saved, name)
     with DefaultScope.overwrite_default_scope("mmdet"):
-        module = MODELS.build(_tracking_config(ConfigDict(card.model)))
-    report = f"Loaded {model}"
+        return replace(card, model=_tracking_config(ConfigDict(card.model)))
+
+
+def build_model(card: ModelCard, saved: dict | None, name: str) -> LoadedModel:
+    """With the weights of the checkpoint `saved`, or with those that the model brings itself."""
+    with DefaultScope.overwrite_default_scope("mmdet"):
+        module = MODELS.build(ConfigDict(card.model))
+    report = f"Loaded {name}"
     if saved is None:
         load_pretrained(module)
     else:
-        weights, report = fit_weights(module, saved, str(checkpoint), card.classes, False)
+        weights, report = fit_weights(module, saved, name, card.classes, False)
         module.load_state_dict(weights)
     tracker = getattr(module, "tracker", None)
     arguments = tracker.arguments if isinstance(tracker, SteadyTracker) else {}
     names = getattr(getattr(module, "detector", None), "classes", card.classes)
     info = ModelInfo(card.input_size, names, arguments)
-    return LoadedModel(revert_sync_batchnorm(module).eval(), info, report)
+    return LoadedModel(revert_sync_batchnorm(module).eval(), info, report, card)
 
 
 def _card_of(model: str, saved: dict | None, classes: Sequence[str] | None) -> ModelCard:

@@ -36,6 +36,12 @@ def resolve(model: str | None, checkpoint: str | None) -> tuple[str | None, str 
     return model, checkpoint
 
 
+def wanted_classes(names: str | Sequence[str]) -> tuple[str, ...] | None:
+    """Class names as a user gives them, each once; None for `all`."""
+    wanted = tuple(dict.fromkeys([names] if isinstance(names, str) else names))
+    return None if wanted == ("all",) else wanted
+
+
 def open_model(
     model: str | None, checkpoint: str | None, classes: Sequence[str] | None, runtime: str
 ) -> Networks | JointModel:

@@ -1,7 +1,7 @@
 """The Python API for tracking footage."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -11,15 +11,16 @@ import numpy as np
 
 from steadytrack.association import Tracks
 from steadytrack.data.frames import Frame, Source
-from steadytrack.data.images import require_size_within_limit
+from steadytrack.data.images import as_bytes, require_size_within_limit, resize
 from steadytrack.data.sequences import DEFAULT_FRAME_RATE
 from steadytrack.data.sources import open_source
 from steadytrack.data.video import frame_of
 from steadytrack.errors import InputError
+from steadytrack.front_end import FrontEnd, Overrides, View
 from steadytrack.inference.frame_tracker import Detections, FrameTracker
 from steadytrack.inference.history import FrameTracks
 from steadytrack.inference.networks import JointModel, Networks
-from steadytrack.inference.runtimes import open_model
+from steadytrack.inference.runtimes import open_model, wanted_classes
 from steadytrack.threads import in_batches, ordered_map, read_ahead
 
 
@@ -27,13 +28,22 @@ from steadytrack.threads import in_batches, ordered_map, read_ahead
 class TrackedFrame:
     """A frame and what was found in it.
 
-    Boxes are in the source's pixels, and labels index `VideoTracker.classes`.
+    Boxes are in the source's pixels, and labels index `VideoTracker.classes`. `frame` is as it
+    was shot, and `view` is what the front end made of it for the detector.
     """
 
     frame: Frame
     detections: Detections
     tracks: Tracks
     camera_motion: np.ndarray | None
+    view: View | None = None
+
+    def picture(self) -> Frame:
+        """The frame to show a person: at the size of `frame`, and cleaned if the view was."""
+        if self.view is None or not self.view.treatment.smoothing:
+            return self.frame
+        height, width = self.frame.image.shape[:2]
+        return replace(self.frame, image=resize(self.view.frame.image, (width, height)))
 
     def without_picture(self) -> FrameTracks:
         return FrameTracks(self.frame.index, self.frame.timestamp, self.tracks, self.camera_motion)
@@ -45,10 +55,12 @@ class VideoTracker:
     Args:
         model: a zoo name, a config, an export folder, or None for the checkpoint's own model. With
             no checkpoint either, the default model is downloaded.
-        size: the (width, height) that frames are fitted to; by default the model's own.
+        size: the (width, height) that frames are fitted to. By default it is the model's own, or
+            less where noise would drown the people.
         classes: the names of the classes to track, or `"all"`.
         preset: a tracker preset's name or file, in place of the model's own settings.
         runtime: `auto` for the fastest, or `torch` for plain float32 PyTorch.
+        front_end: False switches off the treatment of dark footage; a dict fixes some of its steps.
         **settings: overrides of the tracker's settings.
     """
 
@@ -61,10 +73,13 @@ class VideoTracker:
         classes: Sequence[str] = ("person",),
         preset: str | Path | None = None,
         runtime: str = "auto",
+        front_end: bool | Mapping[str, Any] = True,
         **settings: Any,
     ) -> None:
-        names = tuple(dict.fromkeys([classes] if isinstance(classes, str) else classes))
-        wanted = None if names == ("all",) else names
+        if size and front_end is not False:
+            front_end = {"scale": 1.0, **({} if front_end is True else front_end)}
+        self._overrides = Overrides.of(front_end)
+        wanted = wanted_classes(classes)
         self._model = open_model(_text(model), _text(checkpoint), wanted, runtime)
         info = self._model.info
         self.size, self.classes = size or info.input_size, wanted or info.classes
@@ -78,12 +93,13 @@ class VideoTracker:
         self._tracker_arguments = {**own, **settings}
         self.stream()  # A bad setting is refused now, not at the first frame.
 
-    def stream(self) -> "Stream":
+    def stream(self, front_end: bool | Mapping[str, Any] | None = None) -> "Stream":
         """A new, independent stream, to be given frames one at a time."""
+        enhancer = FrontEnd(self._overrides if front_end is None else Overrides.of(front_end))
         if isinstance(self._model, JointModel):
-            return Stream(self._model.fresh(), None, self.size, self._labels)
+            return Stream(enhancer, self._model.fresh(), None, self.size, self._labels)
         tracker = FrameTracker.build(**self._tracker_arguments)
-        return Stream(self._model, tracker, self.size, self._labels)
+        return Stream(enhancer, self._model, tracker, self.size, self._labels)
 
     def track(
         self, source: str | int | Path | Source, start: float = 0.0, end: float = math.inf
@@ -102,13 +118,14 @@ class Stream:
 
     def __init__(
         self,
+        front_end: FrontEnd,
         model: Networks | JointModel,
         tracker: FrameTracker | None,
         size: tuple[int, int],
         labels: np.ndarray,
     ) -> None:
         self._model, self._tracker, self._size, self._labels = model, tracker, size, labels
-        self._count = 0
+        self._front_end, self._count = front_end, 0
 
     def update(self, image: np.ndarray, timestamp: float | None = None) -> TrackedFrame:
         """Track the next uint8 image, BGR or grey. Without timestamps, 30 come each second."""
@@ -125,40 +142,49 @@ class Stream:
         return self.update_frame(frame_of(contiguous, self._size, self._count - 1, time))
 
     def update_frame(self, frame: Frame) -> TrackedFrame:
-        if isinstance(self._model, Networks):
-            return self._associate(frame, self._model.detect([frame], alone=True)[0])
-        detections, result = self._model.step(frame)
-        tracks = select(result.tracks, self._labels[result.tracks.labels] >= 0)
-        tracks = replace(tracks, labels=self._labels[tracks.labels])
-        return TrackedFrame(frame, self._wanted(detections), tracks, result.camera_motion)
+        return self._step(frame, self._front_end.enhance(frame))
 
     def update_all(self, frames: Iterable[Frame]) -> Iterator[TrackedFrame]:
         """Like `update_frame` on each, with reading and detection ahead on other threads."""
-        model = self._model
+        model, views = self._model, self._front_end.enhance_all(frames)
         if not isinstance(model, Networks):
-            yield from map(self.update_frame, read_ahead(frames, 4))
+            yield from (self._step(*seen) for seen in read_ahead(views, 4))
             return
 
-        def detect(batch: list[Frame]) -> Iterable[tuple[Frame, Detections]]:
-            return zip(batch, model.detect(batch, alone=False), strict=True)
+        def detect(batch: list[tuple[Frame, View]]) -> Iterable:
+            found = model.detect([view.frame for _, view in batch], alone=False)
+            return zip(batch, found, strict=True)
 
-        batches = read_ahead(in_batches(frames, model.batch_size), 2 * model.workers)
+        batches = read_ahead(in_batches(views, model.batch_size), 2 * model.workers)
         for detected in ordered_map(detect, batches, model.workers, 2 * model.workers):
-            for frame, detections in detected:
-                yield self._associate(frame, detections)
+            for (frame, view), detections in detected:
+                yield self._associate(frame, view, detections)
+
+    def _step(self, frame: Frame, view: View) -> TrackedFrame:
+        if isinstance(self._model, Networks):
+            return self._associate(frame, view, self._model.detect([view.frame], alone=True)[0])
+        detections, result = self._model.step(view.frame)
+        tracks = select(result.tracks, self._labels[result.tracks.labels] >= 0)
+        tracks = replace(tracks, labels=self._labels[tracks.labels])
+        wanted = self._wanted(detections)
+        return TrackedFrame(_rounded(frame), wanted, tracks, result.camera_motion, view)
 
     def _wanted(self, detections: Detections) -> Detections:
         labels = self._labels[detections.labels]
         kept = labels >= 0
         return Detections(detections.boxes[kept], detections.scores[kept], labels[kept])
 
-    def _associate(self, frame: Frame, detections: Detections) -> TrackedFrame:
+    def _associate(self, frame: Frame, view: View, detections: Detections) -> TrackedFrame:
         assert self._tracker is not None and isinstance(self._model, Networks)
         detections = self._wanted(detections)
         tracks, motion = self._tracker.update(
-            detections, frame.timestamp, frame.image, frame.scale, self._model.embedder
+            detections, frame.timestamp, view.frame.image, view.frame.scale, self._model.embedder
         )
-        return TrackedFrame(frame, detections, tracks, motion)
+        return TrackedFrame(_rounded(frame), detections, tracks, motion, view)
+
+
+def _rounded(frame: Frame) -> Frame:
+    return replace(frame, image=as_bytes(frame.image))
 
 
 def select(tracks: Tracks, rows: np.ndarray) -> Tracks:

@@ -1,4 +1,4 @@
-"""The night model as a pipeline step."""
+"""The night models as pipeline steps."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ from mmcv.transforms import BaseTransform
 from mmdet.registry import TRANSFORMS
 
 from steadytrack.data.night import NightModel
+from steadytrack.data.sensor import DarkSensor
 
 
 @TRANSFORMS.register_module()
@@ -25,9 +26,23 @@ class LowLightAugment(BaseTransform):
         self.model = NightModel(**ranges)
 
     def transform(self, results: dict) -> dict:
-        # Drawn from the global generator, which is the one that MMEngine seeds in each worker.
-        rng = np.random.default_rng(np.random.randint(2**31))
+        rng = _seeded_generator()
         if rng.uniform() < self.prob:
             image = results["img"]
             results["img"] = self.model(image, rng, self.image_scale).astype(image.dtype)
         return results
+
+
+@TRANSFORMS.register_module()
+class DarkSensorAugment(BaseTransform):
+    """Films the uint8 `img` with a random `DarkSensor`. Geometry is kept."""
+
+    def transform(self, results: dict) -> dict:
+        rng = _seeded_generator()
+        results["img"] = DarkSensor.random(rng)(results["img"], rng)
+        return results
+
+
+def _seeded_generator() -> np.random.Generator:
+    # The global generator is the one that MMEngine seeds in each worker.
+    return np.random.default_rng(np.random.randint(2**31))

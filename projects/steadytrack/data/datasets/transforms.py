@@ -36,10 +36,13 @@ class LoadResizedImage(BaseTransform):
 
     Args:
         cache_gb: memory, in each process, for keeping resized images between epochs.
+        keep_fractions: give a nearly black image as float32, for `LowLightFrontEnd`.
     """
 
-    def __init__(self, scale: tuple[int, int], cache_gb: float = 0.0) -> None:
-        self.scale = scale
+    def __init__(
+        self, scale: tuple[int, int], cache_gb: float = 0.0, keep_fractions: bool = False
+    ) -> None:
+        self.scale, self.keep_fractions = scale, keep_fractions
         self._cache: dict[str, dict[str, Any]] = {}
         self._free_bytes = cache_gb * 2**30
 
@@ -52,7 +55,7 @@ class LoadResizedImage(BaseTransform):
         return results
 
     def _load(self, path: str) -> dict[str, Any]:
-        fields = resized_fields(*read_resized(path, self.scale))
+        fields = resized_fields(*read_resized(path, self.scale, self.keep_fractions))
         if fields["img"].nbytes <= self._free_bytes:
             self._free_bytes -= fields["img"].nbytes
             self._cache[path] = fields

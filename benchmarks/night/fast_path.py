@@ -1,0 +1,22 @@
+"""Checks the default runtime against plain float32 PyTorch, on three darkenings.
+
+It adds the missing rows to benchmarks/results/fast_path.csv; delete that to measure again.
+"""
+
+from functools import partial
+
+from footage import DATA, benchmark, scores
+from ledger import record
+
+from steadytrack import VideoTracker
+
+
+def measure(seed: int, runtime: str) -> dict[str, float]:
+    tracker = VideoTracker("yolox-nano", DATA / "yolox_nano_coco.pth", runtime=runtime)
+    return scores(tracker, benchmark("night", seed))
+
+
+if __name__ == "__main__":
+    for seed in range(3):
+        for runtime in ("auto", "torch"):
+            record("fast_path", dict(seed=seed, runtime=runtime), partial(measure, seed, runtime))

@@ -1,0 +1,47 @@
+"""Which parts of the footage are learnt from."""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from steadytrack.data.frames import Frame, Source
+from steadytrack.errors import InputError
+from steadytrack.front_end import FrontEnd, Overrides
+
+# Neighbouring frames teach much the same, but tracking needs about this many each second.
+_FRAMES_PER_SECOND = 12
+_SECONDS = 12.0
+_GOLDEN_RATIO = (5**0.5 - 1) / 2
+
+
+class Stretch(NamedTuple):
+    """From `start` to before `end`, in seconds."""
+
+    source: Source
+    start: float
+    end: float
+
+    def views(self, size: tuple[int, int]) -> Iterator[Frame]:
+        """Some of its frames, as the front end shows them with the help of later ones."""
+        frames = self.source.frames(size, self.start, self.end)
+        step = max(round(self.source.frame_rate / _FRAMES_PER_SECOND), 1)
+        seen = FrontEnd(Overrides(hindsight=True)).enhance_all(frames)
+        return (view.frame for _, view in itertools.islice(seen, 0, None, step))
+
+
+def spread_stretches(sources: Sequence[Source]) -> list[Stretch]:
+    """All the footage, in an order such that any first few are spread over sources and time."""
+    rounds = itertools.zip_longest(*map(_stretches, sources))
+    return [stretch for one_each in rounds for stretch in one_each if stretch]
+
+
+def _stretches(source: Source) -> list[Stretch]:
+    if source.is_live:
+        raise InputError(f"{source.name} is live; record some of it, and adapt to the recording")
+    length = source.length or sum(1 for _ in source.frames((32, 32)))
+    duration = length / source.frame_rate
+    count = max(round(duration / _SECONDS), 1)
+    edges = [*(duration * index / count for index in range(count)), math.inf]
+    order = sorted(range(count), key=lambda index: (index + 1) * _GOLDEN_RATIO % 1)
+    return [Stretch(source, edges[index], edges[index + 1]) for index in order]

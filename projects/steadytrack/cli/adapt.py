@@ -1,0 +1,43 @@
+"""Fit a detector to your own camera's footage, with no labels."""
+
+import argparse
+import time
+from pathlib import Path
+
+from steadytrack.cli._model import add_model_arguments, image_size, positive_number, show_log
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("footage", nargs="+", help="videos, frame folders, or folders of either")
+    add("--out", type=Path, required=True, metavar="DIR", help="gets adapted.pth and a clip")
+    add_model_arguments(parser, with_classes=False)
+    add("--minutes", type=positive_number, default=10.0, metavar="N", help="in all (default: 10)")
+    add("--size", type=image_size, metavar="WxH", help="the detector's input size")
+    add("--labelled", type=Path, nargs="+", default=[], metavar="DIR", help="sequences with labels")
+
+
+def run(args: argparse.Namespace) -> None:
+    started = time.monotonic()
+    from steadytrack.allocator import keep_freed_memory
+    from steadytrack.data.sources import find_sources
+
+    sources = [source for name in args.footage for source in find_sources(name, beside=args.out)]
+
+    from steadytrack.adaptation.job import CHECKPOINT, CLIP, Adaptation
+
+    keep_freed_memory()
+    show_log()
+    job = Adaptation(args.out, args.model, args.checkpoint, args.minutes, args.labelled, args.size)
+    result = job.run(sources, started)
+    print(
+        f"Learnt from {result.people} model-labelled boxes in {result.frames} frames, in "
+        f"{result.steps} steps\n  Agreement with those labels on held-out frames: "
+        f"{result.agreement_before:.1f} before, {result.agreement_after:.1f} after"
+    )
+    if not result.kept:
+        print(
+            f"  Adapting did not help, so {CHECKPOINT} holds the weights that it started from. "
+            "Try more minutes, or more footage with people in it."
+        )
+    print(f"Watch {args.out / CLIP}, then track with --checkpoint {args.out / CHECKPOINT}")
