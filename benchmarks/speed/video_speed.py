@@ -9,6 +9,7 @@ import csv
 import itertools
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -16,6 +17,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+import av
 import cv2
 import numpy as np
 import torch
@@ -38,12 +40,17 @@ def run(*command: object) -> tuple[float, float, str]:
     with tempfile.TemporaryFile("w+") as printed, tempfile.TemporaryFile("w+") as errors:
         start = time.perf_counter()
         process = subprocess.Popen([str(part) for part in command], stdout=printed, stderr=errors)
-        _, status, usage = os.wait4(process.pid, 0)
+        # A child's `ru_maxrss` would start at this process's own.
+        peak = 0
+        while process.poll() is None:
+            found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
+            peak = int(found[1]) if found else peak
+            time.sleep(0.02)
         seconds = time.perf_counter() - start
         printed.seek(0), errors.seek(0)
-        if status:
+        if process.returncode:
             raise RuntimeError(errors.read())
-        return seconds, usage.ru_maxrss / 1024, printed.read()
+        return seconds, peak / 1024, printed.read()
 
 
 class Bench:
@@ -68,6 +75,23 @@ class Bench:
                 writer.write(np.tile(tile, (tiles, tiles, 1)), index / 30)
         return path
 
+    def repeated(self, clip: Path, seconds: int, rate: int) -> Path:
+        """The clip's packets over and over, at another frame rate."""
+        path = self.folder / "long.mp4"
+        with av.open(str(clip)) as source, av.open(str(path), "w") as target:
+            own = source.streams.video[0]
+            stream, factor = target.add_stream_from_template(own), 30 // rate
+            packets = [packet for packet in source.demux(own) if packet.size]
+            lap = round(len(packets) / 30 / own.time_base)
+            for turn in range(seconds * rate // len(packets)):
+                for old in packets:
+                    new = av.Packet(bytes(old))
+                    new.pts, new.dts = (factor * (tick + turn * lap) for tick in (old.pts, old.dts))
+                    new.stream, new.time_base = stream, own.time_base
+                    new.is_keyframe = old.is_keyframe
+                    target.mux(new)
+        return path
+
     def plain(self, model: str) -> tuple[object, ...]:
         return "--model", model, "--checkpoint", self.weights[model]
 
@@ -84,7 +108,7 @@ class Bench:
 
     def test_loop(self, ours: bool, frames: int = 100) -> float:
         """Frames a second of the test loop by MMEngine's own timer, data loading included."""
-        config = read_config("crtrack_yolox-nano_night")
+        config = read_config("steadytrack_yolox-nano_any-night")
         dataset = config.test_dataloader.dataset
         dataset.update(data_root=str(SCENE), indices=frames)
         config.default_hooks.logger.interval, config.log_processor.window_size = frames, frames - 10
@@ -93,7 +117,7 @@ class Bench:
             config.model, config.test_cfg = stock_config("yolox-nano"), dict(type="TestLoop")
             del config.runner_type
             resize = dict(type="Resize", scale=SIZE, keep_ratio=True)
-            dataset.pipeline[:1] = dict(type="LoadImageFromFile"), resize
+            dataset.pipeline[:2] = dict(type="LoadImageFromFile"), resize
         work = self.folder / f"test-{ours}"
         Config(config.to_dict()).dump(path := self.folder / f"test-{ours}.py")
         package = "steadytrack" if ours else "mmdet"
@@ -120,6 +144,14 @@ def measurements(bench: Bench) -> Iterator[tuple[str, float, float | None, str]]
         clip = bench.video(name, 90, size, tiles)
         ours = bench.track(clip, 90, *nano, quiet)[0]
         yield f"YOLOX-nano, {name} mp4", ours, bench.stock("yolox-nano", clip, 30), rate
+    long = bench.repeated(bench.folder / "480p.mp4", 30 * 60, rate=10)
+    for minutes in (2, 30):
+        options = *nano, quiet, "--size", "256x160", "--end", 60 * minutes
+        seconds, memory, _ = run(
+            STEADYTRACK, "track", long, "--out", bench.folder / "out", *options
+        )
+        yield f"{minutes} minutes of 480p", 600 * minutes / (seconds - start_up), None, rate
+        yield f"{minutes} minutes of 480p, peak memory", memory, None, "MB"
     yield "--help", min(run(STEADYTRACK, "--help")[0] for _ in range(3)), None, "s"
     yield "A repeated track of one frame", start_up, None, "s"
 

@@ -7,11 +7,7 @@ test_dataloader = dict(
         type="MOTVideoDataset",
         data_root="{{$STEADYTRACK_DATA:data}}/night/MOT17",
         split="val-half",
-        pipeline=[
-            dict(type="LoadResizedImage", scale=(960, 544), keep_fractions=True),
-            dict(type="LowLightFrontEnd"),
-            dict(type="PackVideoFrame"),
-        ],
+        pipeline=[dict(type="LoadResizedImage", scale=(960, 544)), dict(type="PackVideoFrame")],
     ),
 )
 test_evaluator = [dict(type="TrackingMetric"), dict(type="DetectionMetric")]

@@ -22,10 +22,6 @@ train_cfg = dict(max_iters=100)
 test_dataloader = dict(
     dataset=dict(
         data_root=identities["data_root"],
-        pipeline=[
-            dict(type="LoadResizedImage", scale=(320, 192), keep_fractions=True),
-            dict(type="LowLightFrontEnd"),
-            dict(type="PackVideoFrame"),
-        ],
+        pipeline=[dict(type="LoadResizedImage", scale=(320, 192)), dict(type="PackVideoFrame")],
     )
 )

@@ -75,6 +75,7 @@ def assert_trains(config):
         "semi-yolox-x_asa-centre0",
         "semi-rtmdet-tiny",
         "semi-yolox-nano_two-classes",
+        "semi-yolox-nano_front-end",
     ],
 )
 def test_detectors_train(generated_data, tmp_path, name):
@@ -85,6 +86,23 @@ def test_detectors_train(generated_data, tmp_path, name):
         hook.update(num_last_epochs=0) if "num_last_epochs" in hook else None
     _, recorder = assert_trains(config)
     assert any(key.endswith("det/mAP") for key in recorder.validations[-1])
+
+
+def test_the_default_recipe_trains(generated_data, tmp_path):
+    config = small_config("yolox-nano_1xb8-1500_any-night", generated_data, tmp_path)
+    for source in config.train_dataloader.dataset.sources:
+        source.data_root = str(generated_data / "MOT17")
+    config.train_cfg.update(max_iters=2)
+    config.param_scheduler = config.param_scheduler[:1]
+    _, recorder = assert_trains(config)
+    assert "det/mAP" in recorder.validations[-1]
+
+
+def test_the_teacher_can_look_through_the_front_end():
+    config = Config.fromfile(find_config("semi-yolox-nano_front-end"))
+    for source in config.train_dataloader.dataset.sources:
+        steps = [step.type for step in source.pipeline]
+        assert steps[1:] == ["LoadResizedImage", "LowLightFrontEnd", "RandomWindow", "MultiBranch"]
 
 
 def as_coco(config, data_root, work_dir):
@@ -133,6 +151,7 @@ def test_soft_teacher_with_our_hook(generated_data, tmp_path):
     "name",
     [
         "crtrack_yolox-nano_night",
+        "steadytrack_yolox-nano_any-night",
         "ocsort_yolox-x_llmot",
         "bytetrack-model_steadytracker",
         "ocsort-model_split-cosine-tracker",

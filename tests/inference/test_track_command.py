@@ -1,6 +1,7 @@
 import csv
 import json
 import signal
+from unittest import mock
 
 import av
 import numpy as np
@@ -122,7 +123,8 @@ def test_ctrl_c_leaves_whole_files(track, clip, tmp_path, monkeypatch, offline):
 
 
 def test_a_truncated_video_keeps_what_was_finished(track, tmp_path):
-    write_video(path := tmp_path / "cut.mp4", 200)
+    with mock.patch("steadytrack.data.video_writer._MUXING", {"movflags": "faststart"}):
+        write_video(path := tmp_path / "cut.mp4", 200)
     path.write_bytes(path.read_bytes()[: int(0.8 * path.stat().st_size)])
     assert "cut.mp4" in track(path, run=refusal)
     text, lines, pictures = frame_counts(tmp_path / "out", "cut")

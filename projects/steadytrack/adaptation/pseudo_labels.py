@@ -11,12 +11,14 @@ from steadytrack.data.frames import Frame
 from steadytrack.inference.frame_tracker import Detections, FrameTracker
 from steadytrack.inference.history import FrameTracks, refined_table
 
+# Tracks are judged afterwards, so it costs little to start many.
+_EAGER_TRACKER: dict = dict(birth_score=0.4, high_score=0.25)
 _MATCH_IOU = 0.5
 _SHORTEST_TRACK, _LONGEST_GAP = 0.4, 0.8  # seconds
 # Shares of the teacher's own strong score, so that a teacher that is never sure can still start.
-_TRUSTED, _DOUBTFUL = 0.6, 0.3
+_TRUSTED, _DOUBTFUL = 0.45, 0.1
 # What stands still may be a post, and what lies flat an animal; these need a plain high score.
-_SURE_SCORE = 0.55
+_SURE_SCORE = 0.45
 _LEAST_TRAVEL = 0.5  # of its own height, against the scene
 _WIDEST = 0.9  # width over height
 
@@ -37,7 +39,7 @@ def label_stretch(
     """
     people = [Detections(*(column[one.labels == person] for column in one)) for one in found]
     others = [Detections(*(column[one.labels != person] for column in one)) for one in found]
-    tracker, history = FrameTracker.build(), []
+    tracker, history = FrameTracker.build(**_EAGER_TRACKER), []
     for position, (frame, seen) in enumerate(zip(frames, people, strict=True)):
         tracks, motion = tracker.update(seen, frame.timestamp, frame.image, frame.scale)
         history.append(FrameTracks(position, frame.timestamp, tracks, motion))

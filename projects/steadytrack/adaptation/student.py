@@ -31,7 +31,7 @@ def train(detector: Any, examples: Examples, deadline: float) -> Iterator[float]
     student = copy.deepcopy(detector).to(get_device(), memory_format=torch.channels_last)
     average = floats_of(detector.to(get_device()))
     student.backbone.frozen_stages, student.bbox_head.use_l1 = FROZEN_STAGES, True
-    student.train()
+    student.requires_grad_(True).train()
     for part in student.modules():
         if FROZEN_NORM and isinstance(part, nn.modules.batchnorm._BatchNorm):
             part.eval()

@@ -51,7 +51,7 @@ def read_resized(
 def is_nearly_black(image: np.ndarray) -> bool:
     step = max(image.shape[0] // 16, 1)
     sample = image[::step, ::step]
-    return 2 * np.count_nonzero(sample < _NEARLY_BLACK) > sample.size
+    return bool(2 * np.count_nonzero(sample < _NEARLY_BLACK) > sample.size)
 
 
 def as_bytes(image: np.ndarray) -> np.ndarray:

@@ -83,7 +83,7 @@ class DarkSensor:
     def _light(self, image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """The mean count at each pixel."""
         counts = self.photons * (np.arange(256, dtype=np.float32) / 255) ** _GAMMA
-        photons = cv2.LUT(image, counts)
+        photons: np.ndarray = cv2.LUT(image, counts)
         if self.uneven:
             photons *= np.exp(self.uneven * _smooth_noise((3, 4), image, rng))[..., None]
         if self.glare:

@@ -29,7 +29,7 @@ def open_source(name: str | int | Path) -> Source:
 def find_sources(name: str | Path, beside: Path | None = None) -> list[Source]:
     """The one source named or, for a folder, every video, frame folder and sequence under it.
 
-    What lies in the output folder `beside` is taken for an earlier run's, if there is other footage.
+    If there is other footage, that in the output folder `beside` is taken for an earlier run's.
     """
     sources = _sources_under(Path(name)) if Path(name).is_dir() else [open_source(name)]
     if not sources:

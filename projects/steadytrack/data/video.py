@@ -3,6 +3,7 @@
 import bisect
 import itertools
 import math
+import re
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,7 +20,7 @@ from steadytrack.data.images import fitted_size, is_nearly_black, require_size_w
 from steadytrack.data.sequences import DEFAULT_FRAME_RATE
 from steadytrack.errors import InputError
 
-_STREAM_TIMEOUT = 15.0  # seconds
+_STREAM_TIMEOUT, _END_TOLERANCE = 15.0, 1.0  # seconds
 
 
 class Video(Source):
@@ -89,8 +90,11 @@ class Video(Source):
         if ticks:
             container.seek(ticks[0] + int(start / tick_length), stream=stream)
         origin, index, packets, timestamp = ticks[0] if ticks else None, -1, 0, -math.inf
+        reached = 0.0
         for packet in container.demux(stream):
             packets += packet.size > 0
+            last_tick = (packet.pts or packet.dts or 0) + (packet.duration or 0)
+            reached = max(reached, last_tick * tick_length)
             for picture in packet.decode():
                 index = bisect.bisect_left(ticks, picture.pts or 0) if ticks else index + 1
                 stated = -math.inf
@@ -104,6 +108,8 @@ class Video(Source):
                 yield index, timestamp, picture
         if not ticks and "mp4" in container.format.name and packets < stream.frames:
             raise InputError(f"{self._label}: cut short, at frame {index + 1} of {stream.frames}")
+        if reached + _END_TOLERANCE < (stated := _stated_end(container)):
+            raise InputError(f"{self._label}: cut short, at {reached:.1f} s of {stated:.1f}")
 
     def _frame_ticks(self) -> list[int]:
         """Every frame's time, read without decoding, so that frames keep their numbers."""
@@ -112,6 +118,21 @@ class Video(Source):
         with self._open() as container:
             packets = container.demux(container.streams.video[0])
             return sorted(p.pts for p in packets if p.pts is not None and not p.is_discard)
+
+
+def _stated_end(container: InputContainer) -> float:
+    """When an AVI or Matroska header says that the picture ends, in seconds; else 0."""
+    stream = container.streams.video[0]
+    if container.format.name == "avi":
+        return float(stream.frames * (stream.time_base or 0))
+    if "matroska" not in container.format.name:
+        return 0.0
+    # The file's own duration is that of its longest stream, which may be the sound.
+    whole = (container.duration or 0) / av.time_base
+    own = re.fullmatch(r"(\d+):(\d+):([\d.]+)", stream.metadata.get("DURATION", ""))
+    if own:
+        return min(3600 * int(own[1]) + 60 * int(own[2]) + float(own[3]), whole)
+    return whole if len(container.streams) == 1 else 0.0
 
 
 class _Converter:
@@ -129,7 +150,9 @@ class _Converter:
         if self._bounds and is_nearly_black(self._sample(picture)):
             # FFmpeg's 8-bit conversion would also tint such a picture, by nearly two levels.
             fine = self._scaler.reformat(picture, *fitted, "gbrp16le", interpolation="AREA")
-            planes = [np.frombuffer(p, "<u2").reshape(p.height, -1) for p in fine.planes]
+            planes = [
+                np.frombuffer(memoryview(p), "<u2").reshape(p.height, -1) for p in fine.planes
+            ]
             green, blue, red = (plane[:, : fitted[0]] for plane in planes)
             image = np.multiply(cv2.merge([blue, green, red]), np.float32(1 / 257))
         else:

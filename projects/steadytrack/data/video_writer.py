@@ -8,13 +8,16 @@ import cv2
 import numpy as np
 
 _TICKS_PER_SECOND = 90_000
+# Written in fragments of a second, so that a run that is killed or fills the disk leaves a video
+# that plays. Closing turns it into an ordinary MP4.
+_MUXING = {"movflags": "hybrid_fragmented", "frag_duration": "1000000", "flush_packets": "1"}
 
 
 class VideoWriter:
     """Writes BGR frames at their own timestamps. Closing it finishes the file."""
 
     def __init__(self, path: Path, frame_rate: float, preset: str = "veryfast") -> None:
-        self._container = av.open(str(path.absolute()), "w", options={"movflags": "+faststart"})
+        self._container = av.open(str(path.absolute()), "w", options=_MUXING)
         rate = Fraction(frame_rate).limit_denominator(1001)
         self._stream = self._container.add_stream("libx264", rate, {"preset": preset, "crf": "23"})
         self._stream.codec_context.time_base = Fraction(1, _TICKS_PER_SECOND)

@@ -44,7 +44,7 @@ def split(image: np.ndarray, balance: np.ndarray, gain: float) -> Planes:
     whole = pixels[: height * factor, : width * factor]
     colour = cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA)
     weights = (LUMA * balance)[None]
-    small = cv2.transform(colour, np.vstack([np.diag(balance) - weights, weights]))
+    small: np.ndarray = cv2.transform(colour, np.vstack([np.diag(balance) - weights, weights]))
     small *= (gain / (1 + (gain - 1) / 255 * small[..., 3]))[..., None]
     return Planes(lift(cv2.transform(pixels, weights), gain), small)
 

@@ -30,7 +30,7 @@ class TemporalFilter:
 
     def reset(self) -> None:
         self._average: Planes | None = None
-        self._variance = np.ones((0, 0), np.float32)  # relative to one frame's noise
+        self._variance: np.ndarray = np.ones((0, 0), np.float32)  # relative to one frame's noise
 
     def update(self, new: Planes) -> Planes:
         last, shape = self._average, new.small.shape[:2]

@@ -118,7 +118,7 @@ class PeopleTable:
             if is_seen and quality[row] > 1.3 * person.thumbnail_quality:
                 person.thumbnail_quality = quality[row]
                 box = tracks.boxes[row : row + 1] * np.tile(frame.scale, 2)
-                crop = brightened(_THUMBNAIL.cut(frame.image, box)[0])
+                crop = brightened(_THUMBNAIL.cut(result.picture().image, box)[0])
                 write_image(self._thumbnails / f"{identity}.jpg", crop)
 
     def close(self) -> None:
@@ -173,7 +173,7 @@ class AnnotatedVideo:
             self._pending.popleft().result()
 
     def _encode(self, result: TrackedFrame) -> None:
-        frame = result.frame
+        frame = result.picture()
         self._origin = frame.timestamp if self._origin is None else self._origin
         picture = self._annotator.draw(frame, result.tracks)
         self._writer.write(picture, frame.timestamp - self._origin)

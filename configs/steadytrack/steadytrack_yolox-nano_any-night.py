@@ -1,0 +1,16 @@
+# What `steadytrack track` makes of the default recipe's checkpoint, for `test`.
+_base_ = ["../_base_/runtime.py", "../_base_/yolox_nano.py", "../_base_/night_tracking.py"]
+
+load_from = "work_dirs/yolox-nano_1xb8-1500_any-night/iter_1500.pth"
+model = dict(
+    _delete_=True, type="DetectAndTrack", detector=_base_.model, tracker=dict(type="SteadyTracker")
+)
+test_dataloader = dict(
+    dataset=dict(
+        pipeline=[
+            dict(type="LoadResizedImage", scale=(960, 544), keep_fractions=True),
+            dict(type="LowLightFrontEnd"),
+            dict(type="PackVideoFrame"),
+        ]
+    )
+)
