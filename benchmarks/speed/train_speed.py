@@ -42,11 +42,12 @@ def images_a_second(ours: bool, folder: Path) -> float:
     if not ours:
         preprocessor = config.model.data_preprocessor
         config.model = dict(stock_config("yolox-nano").detector, data_preprocessor=preprocessor)
-        del config.runner_type
+        config.pop("runner_type")
         config.optim_wrapper.type = "OptimWrapper"
         config.train_cfg.type = "IterBasedTrainLoop"
         source.pipeline = STOCK_PIPELINE
-        config.train_dataloader.update(dataset=source, sampler=dict(type="InfiniteSampler"))
+        config.train_dataloader.dataset = source
+        config.train_dataloader.sampler = dict(type="InfiniteSampler")
         command = [sys.executable, str(Path(mmdet.__file__).parent / ".mim/tools/train.py")]
     work = folder / str(ours)
     Config(config.to_dict()).dump(path := folder / f"{ours}.py")

@@ -1,6 +1,7 @@
 import hashlib
 import subprocess
 import sys
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -32,6 +33,11 @@ def test_test_track_and_an_export_give_the_same_tracks(blob_checkpoint, tmp_path
     config.test_dataloader.dataset.update(data_root=str(folder), split="all")
     config.load_from = str(blob_checkpoint)
     run_job(config).test()
+    config.test_cfg.export_from, config.work_dir = 1, str(tmp_path / "exported")
+    with mock.patch("mmdet.models.YOLOX.predict", side_effect=AssertionError):
+        run_job(config).test()
+    loops = (read_results(tmp_path / name / "tracks" / "a.txt") for name in ("test", "exported"))
+    assert_same_tracks(*loops)
     steadytrack("export", "--checkpoint", blob_checkpoint, "--out", tmp_path / "export")
     assert (tmp_path / "export" / "embedder.onnx").is_file()
     models = {

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
 
 from mmdet.models import BaseDetector, BaseMOTModel, SemiBaseDetector
 from mmdet.registry import MODELS
@@ -17,17 +16,8 @@ from steadytrack.engine.model_card import DEFAULT_INPUT_SIZE, ModelCard, nested_
 from steadytrack.engine.weights import checkpoint_classes, fit_weights, load_pretrained
 from steadytrack.errors import InputError
 from steadytrack.inference import zoo
-from steadytrack.inference.networks import ModelInfo
+from steadytrack.inference.networks import LoadedModel, ModelInfo
 from steadytrack.models.tracker import SteadyTracker
-
-
-class LoadedModel(NamedTuple):
-    """A tracking model in evaluation mode, and a line that says which weights it has."""
-
-    module: Any
-    info: ModelInfo
-    report: str
-    card: ModelCard
 
 
 def load_model(
@@ -71,7 +61,7 @@ def build_model(card: ModelCard, saved: dict | None, name: str) -> LoadedModel:
     arguments = tracker.arguments if isinstance(tracker, SteadyTracker) else {}
     names = getattr(getattr(module, "detector", None), "classes", card.classes)
     info = ModelInfo(card.input_size, names, arguments)
-    return LoadedModel(revert_sync_batchnorm(module).eval(), info, report, card)
+    return LoadedModel(revert_sync_batchnorm(module).eval(), info, report)
 
 
 def _card_of(model: str, saved: dict | None, classes: Sequence[str] | None) -> ModelCard:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,6 +25,14 @@ class ModelInfo:
     input_size: tuple[int, int]
     classes: tuple[str, ...]
     tracker: dict
+
+
+class LoadedModel(NamedTuple):
+    """A tracking model in evaluation mode, and a line that says which weights it has."""
+
+    module: Any
+    info: ModelInfo
+    report: str
 
 
 class Networks(ABC):

@@ -1,8 +1,10 @@
 """Writes a YOLOX detector and an embedder as ONNX."""
 
+import copy
 import json
 import warnings
 from dataclasses import asdict
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +15,7 @@ from torchvision.ops import nms
 
 from steadytrack.errors import InputError
 from steadytrack.files import replacing
-from steadytrack.inference.loading import LoadedModel
+from steadytrack.inference.networks import LoadedModel
 from steadytrack.inference.onnx_runtime import DESCRIPTION, DETECTOR, EMBEDDER, FORMAT_VERSION
 from steadytrack.inference.torch_runtime import is_separable
 from steadytrack.models.fusing import fuse
@@ -21,17 +23,18 @@ from steadytrack.models.fusing import fuse
 _CLASS_SPACING = 16_384  # pixels; boxes of different classes are moved apart for one NMS
 
 
-def is_exportable(loaded: LoadedModel) -> bool:
-    if not is_separable(loaded):
+def is_exportable(module: Any) -> bool:
+    if not is_separable(module):
         return False
-    detector = loaded.module.detector
-    is_yolox = isinstance(getattr(detector, "bbox_head", None), YOLOXHead)
+    detector = module.detector
+    head = getattr(detector, "bbox_head", None)
+    is_yolox = isinstance(head, YOLOXHead) and head.stacked_convs > 0
     return is_yolox and detector.test_cfg.nms.type == "nms"
 
 
 def export_onnx(loaded: LoadedModel, folder: Path) -> list[Path]:
     """Write the networks, then their description, and return the paths."""
-    if not is_exportable(loaded):
+    if not is_exportable(loaded.module):
         raise InputError("only a YOLOX detector under one of our trackers can be exported")
     detector, reid = fuse(loaded.module).detector, loaded.module.reid
     paths = [folder / DETECTOR]
@@ -92,28 +95,48 @@ class _Features(nn.Module):
 
 
 class _WholeDetector(nn.Module):
-    """A padded (1, H, W, 3) uint8 BGR image in; boxes, scores and labels after NMS out."""
+    """A padded (1, H, W, 3) uint8 BGR image in; boxes, scores and labels after NMS out.
+
+    The class branch's last 3×3 layer runs only where something may be, on a strip of patches.
+    """
 
     def __init__(self, detector: Any) -> None:
         super().__init__()
-        self.detector = detector
+        self.detector = copy.deepcopy(detector)
+        for branch in self.detector.bbox_head.multi_level_cls_convs:
+            layer = next(part for part in branch[-1].modules() if isinstance(part, nn.Conv2d))
+            layer.stride, layer.padding = (1, 3), (0, 0)
 
     def forward(self, image: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         head, settings = self.detector.bbox_head, self.detector.test_cfg
-        levels = head(self.detector.extract_feat(self._normalised(image)))
-        priors = torch.cat(list(map(_grid, levels[0], head.strides)))
-        classes, encoded, objectness = (
-            torch.cat([level[0].flatten(1) for level in part], dim=1) for part in levels
-        )
-        best, labels = classes.max(dim=0)
-        scores = best.sigmoid() * objectness[0].sigmoid()
+        features = self.detector.extract_feat(self._normalised(image))
+        levels = [self._candidates(level, one) for level, one in enumerate(features)]
+        priors, encoded, scores, labels = map(torch.cat, zip(*levels, strict=True))
         kept = (scores >= settings.score_thr).nonzero()[:, 0]
-        boxes = head._bbox_decode(priors[kept], encoded.T[kept])
+        boxes = head._bbox_decode(priors[kept], encoded[kept])
         scores, labels = scores[kept], labels[kept]
         best_ones = nms(
             boxes + _CLASS_SPACING * labels[:, None], scores, settings.nms.iou_threshold
         )
         return boxes[best_ones], scores[best_ones], labels[best_ones]
+
+    def _candidates(self, level: int, features: Tensor) -> tuple[Tensor, ...]:
+        """Priors, box encodings, scores and labels, where objectness leaves a score possible."""
+        head = self.detector.bbox_head
+        located = head.multi_level_reg_convs[level](features)
+        objectness = head.multi_level_conv_obj[level](located).flatten().sigmoid()
+        # The first place is always taken, since a convolution cannot run on nothing.
+        is_first = torch.ones_like(objectness).cumsum(0) == 1
+        places = ((objectness >= self.detector.test_cfg.score_thr) | is_first).nonzero()[:, 0]
+        priors = _grid(features, head.strides[level])[places]
+        points = (priors[:, :2] / head.strides[level]).long()
+
+        *dense, last = head.multi_level_cls_convs[level]
+        patches = _patches(reduce(lambda values, layer: layer(values), dense, features), points)
+        classes = head.multi_level_conv_cls[level](last(patches))
+        best, labels = classes[0].flatten(1).max(dim=0)
+        encoded = head.multi_level_conv_reg[level](located)[0].flatten(1)[:, places].T
+        return priors, encoded, best.sigmoid() * objectness[places], labels
 
     def _normalised(self, image: Tensor) -> Tensor:
         preprocessor = self.detector.data_preprocessor
@@ -130,3 +153,11 @@ def _grid(level: Tensor, stride: int) -> Tensor:
     ones = torch.ones_like(level[0, 0])
     columns, rows = ones.cumsum(1) - 1, ones.cumsum(0) - 1
     return stride * torch.stack([columns, rows, ones, ones], dim=2).flatten(0, 1)
+
+
+def _patches(features: Tensor, points: Tensor) -> Tensor:
+    """The 3×3 surroundings of (K, 2) points x, y in (1, C, H, W) features, as (1, C, 3, 3K)."""
+    padded, steps = nn.functional.pad(features, (1, 1, 1, 1)), torch.arange(3)
+    rows = points[None, :, 1, None] + steps[:, None, None]
+    columns = points[None, :, 0, None] + steps
+    return padded.flatten(2)[:, :, (rows * padded.shape[3] + columns).flatten(1)]

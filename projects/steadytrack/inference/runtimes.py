@@ -63,7 +63,7 @@ def open_model(
     from steadytrack.inference.torch_runtime import in_torch
 
     loaded = load_model(model, checkpoint, classes)
-    if folder and is_exportable(loaded):
+    if folder and is_exportable(loaded.module):
         try:
             export_onnx(loaded, folder)
         except OSError as error:

@@ -13,8 +13,7 @@ from steadytrack.data.datasets.transforms import PackVideoFrame, resized_fields
 from steadytrack.data.frames import Frame
 from steadytrack.inference.frame_tracker import Detections
 from steadytrack.inference.history import FrameTracks
-from steadytrack.inference.loading import LoadedModel
-from steadytrack.inference.networks import JointModel, ModelInfo, Networks
+from steadytrack.inference.networks import JointModel, LoadedModel, ModelInfo, Networks
 from steadytrack.models.detect_and_track import DetectAndTrack, detect
 from steadytrack.models.fusing import fuse
 from steadytrack.models.samples import as_arrays, frame_tracks
@@ -23,16 +22,15 @@ from steadytrack.models.tracker import SteadyTracker, embed
 _GPU_BATCH = 8
 
 
-def is_separable(loaded: LoadedModel) -> bool:
+def is_separable(module: Any) -> bool:
     """Whether the model is a detector under our tracker, so that the two can run apart."""
-    module = loaded.module
     return isinstance(module, DetectAndTrack) and isinstance(module.tracker, SteadyTracker)
 
 
 def in_torch(loaded: LoadedModel, fastest: bool) -> Networks | JointModel:
     """`fastest` allows half precision on a GPU; without it everything stays in float32."""
     module = fuse(loaded.module).to(get_device(), memory_format=torch.channels_last)
-    if is_separable(loaded):
+    if is_separable(module):
         return TorchNetworks(module, loaded.info, half=fastest and get_device() == "cuda")
     return TorchJointModel(module, loaded.info)
 

@@ -3,13 +3,17 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+import torch
 from mmdet.models import BaseMOTModel
 from mmdet.registry import MODELS
 from mmdet.structures import DetDataSample, TrackDataSample
 from mmengine.structures import InstanceData
 from torch import Tensor
 
+from steadytrack.data.frames import Frame
 from steadytrack.errors import InputError
+from steadytrack.inference.networks import Networks
 
 
 @MODELS.register_module()
@@ -35,6 +39,8 @@ class DetectAndTrack(BaseMOTModel):
             preprocessor.pad_size_divisor = 32
         self.tracker = MODELS.build(tracker)
         self.reid = None if reid is None else MODELS.build(reid)
+        # A faster runtime for the same detector, which a test loop may supply.
+        self.networks: Networks | None = None
 
     def loss(self, inputs: Any, data_samples: Any, **kwargs: Any) -> dict:
         raise InputError("DetectAndTrack has nothing to train; train its detector's own config")
@@ -45,12 +51,21 @@ class DetectAndTrack(BaseMOTModel):
         """Track clips of (T, 3, H, W) uint8, in order."""
         for clip, samples in zip(inputs, data_samples, strict=True):
             for image, sample in zip(clip, samples.video_data_samples, strict=True):
-                (sample.pred_instances,) = detect(self.detector, [image], [sample])
                 frame = image.permute(1, 2, 0).contiguous().byte().cpu().numpy()
+                sample.pred_instances = self._detect(image, frame, sample)
                 sample.pred_track_instances = self.tracker.track(
                     data_sample=sample, frame=frame, reid=self.reid
                 )
         return data_samples
+
+    def _detect(self, image: Tensor, pixels: np.ndarray, sample: DetDataSample) -> InstanceData:
+        if self.networks is None:
+            return detect(self.detector, [image], [sample])[0]
+        # A pipeline may have padded the image, so only `scale_factor` says how it was resized.
+        frame = Frame(pixels, 0, 0.0, (pixels.shape[1], pixels.shape[0]))
+        boxes, scores, labels = map(torch.from_numpy, self.networks.detect([frame], alone=True)[0])
+        boxes = boxes / torch.tensor(sample.scale_factor).repeat(2)
+        return InstanceData(bboxes=boxes.float(), scores=scores.float(), labels=labels)
 
 
 def detect(detector: Any, images: Sequence[Tensor], shapes: Sequence[Any]) -> list[InstanceData]:
