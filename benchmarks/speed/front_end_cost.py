@@ -23,6 +23,7 @@ from steadytrack.data.frames import FrameFolder
 from steadytrack.data.video import Video
 from steadytrack.data.video_writer import VideoWriter
 from steadytrack.front_end import FrontEnd, Overrides
+from steadytrack.threads import share_cores_with_networks
 
 DATA = Path(os.environ.get("STEADYTRACK_DATA", "data"))
 FRAMES = 60
@@ -64,6 +65,7 @@ def measure(video: Video, settings: bool | dict) -> tuple[float, float]:
 
 def main() -> None:
     keep_freed_memory()
+    share_cores_with_networks()
     rows = [["light", "settings", "front end ms", "whole ms", "per cent"]]
     with tempfile.TemporaryDirectory() as folder:
         for light, settings in CASES:

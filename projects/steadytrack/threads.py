@@ -7,14 +7,26 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
+import cv2
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 _END: Any = object()
+_FEW_CORES = 4
 
 
 def usable_cores() -> int:
     """The cores that this process may run on, which under Slurm are fewer than the machine's."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def share_cores_with_networks() -> None:
+    """On few cores, stop OpenCV's own threads, for the rest of this process.
+
+    They spin between calls, on cores that the networks need.
+    """
+    if usable_cores() <= _FEW_CORES:
+        cv2.setNumThreads(1)
 
 
 def read_ahead(items: Iterable[Item], depth: int) -> Iterator[Item]:

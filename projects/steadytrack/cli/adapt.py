@@ -21,12 +21,14 @@ def run(args: argparse.Namespace) -> None:
     started = time.monotonic()
     from steadytrack.allocator import keep_freed_memory
     from steadytrack.data.sources import find_sources
+    from steadytrack.threads import share_cores_with_networks
 
     sources = [source for name in args.footage for source in find_sources(name, beside=args.out)]
 
     from steadytrack.adaptation.job import CHECKPOINT, CLIP, Adaptation
 
     keep_freed_memory()
+    share_cores_with_networks()
     show_log()
     job = Adaptation(args.out, args.model, args.checkpoint, args.minutes, args.labelled, args.size)
     result = job.run(sources, started)

@@ -61,8 +61,10 @@ def run(args: argparse.Namespace) -> None:
     from steadytrack.allocator import keep_freed_memory
     from steadytrack.data.images import read_image
     from steadytrack.inference.job import TrackingJob
+    from steadytrack.threads import share_cores_with_networks
 
     keep_freed_memory()
+    share_cores_with_networks()
     show_log()
     interrupted = threading.Event()
     job = TrackingJob(

@@ -9,7 +9,7 @@ from steadytrack.data.images import as_bytes
 from steadytrack.front_end.measures import LUMA
 
 _SMALL_SIDE = 240
-_GUIDE_WINDOW = (5, 5)
+_GUIDE_WINDOW = (3, 3)
 
 
 class Planes(NamedTuple):
@@ -55,10 +55,16 @@ def smoothed(planes: Planes, edge_step: float, colour_sigma: float) -> Planes:
     Steps in the luma well above `edge_step`, out of 255, are kept.
     """
     luma = cv2.GaussianBlur(planes.luma, (3, 3), edge_step / 8)
-    mean = cv2.blur(luma, _GUIDE_WINDOW)
-    variance = cv2.blur(luma * luma, _GUIDE_WINDOW) - mean * mean
+    # The filter's coefficients are smooth, so they are worked out at half the size.
+    size = luma.shape[::-1]
+    half = cv2.resize(luma, (-(-size[0] // 2), -(-size[1] // 2)))
+    mean = cv2.blur(half, _GUIDE_WINDOW)
+    variance = cv2.blur(half * half, _GUIDE_WINDOW) - mean * mean
     kept = cv2.divide(variance, variance + np.float32(edge_step**2))
-    luma = cv2.blur(kept, _GUIDE_WINDOW) * luma + cv2.blur(mean - kept * mean, _GUIDE_WINDOW)
+    slope, offset = (
+        cv2.resize(cv2.blur(part, _GUIDE_WINDOW), size) for part in (kept, mean - kept * mean)
+    )
+    luma = cv2.accumulateProduct(slope, luma, offset)
     return Planes(luma, cv2.GaussianBlur(planes.small, (0, 0), colour_sigma))
 
 
