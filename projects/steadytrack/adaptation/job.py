@@ -1,5 +1,6 @@
 """One run of `steadytrack adapt`: label, train, check, and show."""
 
+import copy
 import logging
 import time
 from collections.abc import Sequence
@@ -37,6 +38,7 @@ CHECKPOINT, CLIP = "adapted.pth", "before_and_after.mp4"
 
 _LABELLING_SHARE = 0.3  # of the time
 _TOLERANCE = 2.0  # points of agreement
+_NMS_IOU = 0.55
 _EXPORT_SECONDS = 10.0
 
 _log = logging.getLogger(__name__)
@@ -89,7 +91,8 @@ class Adaptation:
         steps = self._train(module.detector, size, frames, started + seconds - reserve)
         before, after = agreement(teacher, held_out), 0.0
         if is_finite(module):
-            self._save(module.state_dict(), card)
+            student.temper(module.detector)
+            self._save(module.state_dict(), _with_stricter_nms(card))
             adapted = open_model(None, str(self.out / CHECKPOINT), ("person",), "auto")
             assert isinstance(adapted, Networks)
             after = agreement(adapted, held_out)
@@ -148,6 +151,14 @@ class Adaptation:
         on_cpu = {name: value.cpu().contiguous() for name, value in weights.items()}
         with replacing(self.out / CHECKPOINT) as scratch:
             torch.save(dict(state_dict=on_cpu, meta=meta), scratch)
+
+
+def _with_stricter_nms(card: ModelCard) -> ModelCard:
+    """Nothing in an undecided region is taught as background, so the student doubles its boxes."""
+    model = copy.deepcopy(card.model)
+    nms = model["detector"]["test_cfg"]["nms"]
+    nms["iou_threshold"] = min(nms["iou_threshold"], _NMS_IOU)
+    return replace(card, model=model)
 
 
 def _is_a(config: dict, kind: type) -> bool:

@@ -16,7 +16,7 @@ _EAGER_TRACKER: dict = dict(birth_score=0.4, high_score=0.25)
 _MATCH_IOU = 0.5
 _SHORTEST_TRACK, _LONGEST_GAP = 0.4, 0.8  # seconds
 # Shares of the teacher's own strong score, so that a teacher that is never sure can still start.
-_TRUSTED, _DOUBTFUL = 0.45, 0.1
+_TRUSTED, _DOUBTFUL = 0.45, 0.2
 # What stands still may be a post, and what lies flat an animal; these need a plain high score.
 _SURE_SCORE = 0.45
 _LEAST_TRAVEL = 0.5  # of its own height, against the scene

@@ -11,14 +11,14 @@ from steadytrack.inference.frame_tracker import Detections
 from steadytrack.inference.networks import Networks
 
 # Zoom, and whether mirrored.
-LOOKS = ((1.0, False), (1.4, True), (0.7, True))
+_LOOKS = ((1.0, False), (1.4, True), (0.7, True))
 _SAME_OBJECT_IOU = 0.6
 _LEAST_SCORE = 0.03
 
 
 def look_closely(networks: Networks, frame: Frame) -> Detections:
     """Each object once, with the mean of its two best scores from the looks."""
-    looks = [_look(networks, frame, *look) for look in LOOKS]
+    looks = [_look(networks, frame, *look) for look in _LOOKS]
     boxes, scores, labels = (np.concatenate(column) for column in zip(*looks, strict=True))
     look_of = np.repeat(np.arange(len(looks)), [len(look.scores) for look in looks])
     is_same = (bbox_overlaps(boxes, boxes) > _SAME_OBJECT_IOU) & (labels[:, None] == labels)
