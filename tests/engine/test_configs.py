@@ -101,7 +101,7 @@ def test_the_default_recipe_trains(generated_data, tmp_path):
 def test_the_teacher_can_look_through_the_front_end():
     config = Config.fromfile(find_config("semi-yolox-nano_front-end"))
     for source in config.train_dataloader.dataset.sources:
-        steps = [step.type for step in source.pipeline]
+        steps = [step["type"] for step in source.pipeline]
         assert steps[1:] == ["LoadResizedImage", "LowLightFrontEnd", "RandomWindow", "MultiBranch"]
 
 

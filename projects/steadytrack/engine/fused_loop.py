@@ -23,8 +23,8 @@ class FusedTestLoop(TestLoop):
     """Tests a copy of the model whose BatchNorms are folded into its convolutions.
 
     Args:
-        export_from: on a CPU, in one process, a YOLOX under our tracker runs in ONNX Runtime for
-            this many frames or more. For fewer, exporting takes longer than it saves.
+        export_from: on a CPU, a YOLOX under our tracker runs in ONNX Runtime if the set has this
+            many frames. For fewer, exporting takes longer than it saves.
     """
 
     def __init__(self, *args: Any, export_from: int = 100, **kwargs: Any) -> None:
@@ -39,7 +39,7 @@ class FusedTestLoop(TestLoop):
                 card = ModelCard.from_config(self.runner.cfg)
                 info = ModelInfo(card.input_size, card.classes, {})
                 export_onnx(LoadedModel(fused, info, ""), Path(folder))
-                fused.networks = OnnxNetworks(Path(folder))
+                fused.networks = OnnxNetworks(Path(folder), torch.get_num_threads())
             self.runner.model = fused.to(memory_format=torch.channels_last)
             try:
                 return super().run()
@@ -47,6 +47,5 @@ class FusedTestLoop(TestLoop):
                 self.runner.model = model
 
     def _is_worth_exporting(self, model: Any) -> bool:
-        is_alone_on_a_cpu = get_device() == "cpu" and self.runner.world_size == 1
-        is_long = len(self.dataloader) >= self.export_from
-        return is_alone_on_a_cpu and is_long and is_exportable(model)
+        is_long = len(self.dataloader.dataset) >= self.export_from
+        return get_device() == "cpu" and is_long and is_exportable(model)

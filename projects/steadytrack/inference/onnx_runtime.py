@@ -24,10 +24,10 @@ onnxruntime.disable_telemetry_events()
 
 
 class OnnxNetworks(Networks):
-    """The folder that `steadytrack export` writes."""
+    """The folder that `steadytrack export` writes, on `cores` or else on all that there are."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path, cores: int | None = None) -> None:
+        self._folder, self._cores = folder, cores or usable_cores()
         try:
             described = json.loads((folder / DESCRIPTION).read_bytes())
             if described["version"] > FORMAT_VERSION:
@@ -38,15 +38,15 @@ class OnnxNetworks(Networks):
         width, height = model["input_size"]
         self.info = ModelInfo((width, height), tuple(model["classes"]), model["tracker"])
         self._pad_value, self._multiple = described["pad_value"], described["pad_to_multiple_of"]
-        self.workers = min(usable_cores(), _MAX_WORKERS)
-        self._shared = self._session(DETECTOR, usable_cores() // self.workers)
+        self.workers = min(self._cores, _MAX_WORKERS)
+        self._shared = self._session(DETECTOR, self._cores // self.workers)
         if described["has_embedder"]:
             session = self._session(EMBEDDER, 1)
             self.embedder = lambda stripes: session.run(None, {"stripes": stripes})[0]
 
     @cached_property
     def _solo(self) -> onnxruntime.InferenceSession:
-        return self._session(DETECTOR, usable_cores())
+        return self._session(DETECTOR, self._cores)
 
     def detect(self, frames: Sequence[Frame], alone: bool) -> list[Detections]:
         return [self._detect(self._solo if alone else self._shared, frame) for frame in frames]
