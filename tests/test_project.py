@@ -36,6 +36,7 @@ def commands(page):
         ("crtrack", {"consistencytrack"}),
         ("consistencytrack", {"crtrack"}),
         ("steadytrack/association", {"torch", "mmdet", "mmengine", "mmcv"}),
+        ("steadytrack/front_end", {"torch", "mmdet", "mmengine", "mmcv"}),
     ],
 )
 def test_imports_run_one_way(package, forbidden):
@@ -68,7 +69,8 @@ def test_the_examples_of_tracking_and_scoring_run(blob_checkpoint, tmp_path, mon
     monkeypatch.chdir(tmp_path)
     write_table("labels.txt", write_video(tmp_path / "street.mp4", 10, seed=20))
     shutil.copy(blob_checkpoint, "model.pth")
-    pages = [ROOT / "docs" / f"{name}.md" for name in ("tracking", "scoring", "training")]
+    names = "tracking", "dark-footage", "scoring", "training"
+    pages = [ROOT / "docs" / f"{name}.md" for name in names]
     for command in (command for page in pages for command in commands(page)):
         # The default model would have to be downloaded.
         needs_default = command[0] == "track" and "--model" not in command

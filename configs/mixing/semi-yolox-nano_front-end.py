@@ -1,4 +1,4 @@
-# CRTrack's second phase after the default recipe, with every image seen through the front end.
+# CRTrack's second phase from the any-night detector, with every image seen through the front end.
 _base_ = "../crtrack/semi-yolox-nano_1xb8-3e_night.py"
 
 load_from = "work_dirs/yolox-nano_1xb8-1500_any-night/iter_1500.pth"

@@ -1,4 +1,4 @@
-# What `steadytrack track` makes of the default recipe's checkpoint, for `test`.
+# What `steadytrack track` makes of the any-night detector's checkpoint, for `test`.
 _base_ = ["../_base_/runtime.py", "../_base_/yolox_nano.py", "../_base_/night_tracking.py"]
 
 load_from = "work_dirs/yolox-nano_1xb8-1500_any-night/iter_1500.pth"

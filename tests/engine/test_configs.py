@@ -88,7 +88,7 @@ def test_detectors_train(generated_data, tmp_path, name):
     assert any(key.endswith("det/mAP") for key in recorder.validations[-1])
 
 
-def test_the_default_recipe_trains(generated_data, tmp_path):
+def test_the_any_night_recipe_trains(generated_data, tmp_path):
     config = small_config("yolox-nano_1xb8-1500_any-night", generated_data, tmp_path)
     for source in config.train_dataloader.dataset.sources:
         source.data_root = str(generated_data / "MOT17")

@@ -36,6 +36,8 @@ def small_config(name, data_root, work_dir, size=(96, 64)):
         if kind == "YOLOX":
             for part, values in TINY.items():
                 node[part].update(values)
+            # Generated figures never overlap, and a network this small boxes some of them twice.
+            node["test_cfg"]["nms"]["iou_threshold"] = 0.2
         for key in {"scale", "img_scale", "size"} & set(node) if kind else ():
             node[key] = [size, size] if kind == "RandomResize" else size
         if kind == "RandomAffine":
