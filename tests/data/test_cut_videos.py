@@ -23,7 +23,10 @@ def test_a_cut_file_is_reported_after_its_frames_and_a_whole_one_is_not(tmp_path
             picture.pts = tick + 20 * (tick > 5)  # The camera dropped two seconds.
             container.mux(stream.encode(picture))
         container.mux(stream.encode())
-    assert len(list(Video(path).frames())) == 60
+    whole, late = (list(Video(path).frames(start=start)) for start in (0, 5.95))
+    assert len(whole) == 60 and Video(path).stated_duration == pytest.approx(8, abs=0.2)
+    assert [frame.index for frame in late] == list(range(40, 60))
+    np.testing.assert_array_equal(late[0].image, whole[40].image)
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 6 // 10])
     read = []
     with pytest.raises(InputError, match=r"cut short|damaged"):

@@ -19,8 +19,8 @@ from steadytrack.adaptation.examples import Examples
 from steadytrack.adaptation.labelling import count_people, hold_out, label_footage
 from steadytrack.adaptation.pseudo_labels import LabelledFrame
 from steadytrack.adaptation.stretches import spread_stretches
+from steadytrack.data.datasets.mot import MOTFrameDataset
 from steadytrack.data.frames import Source
-from steadytrack.data.sequences import find_sequences
 from steadytrack.engine.checkpoints import read_checkpoint
 from steadytrack.engine.model_card import ModelCard
 from steadytrack.engine.runner import is_finite
@@ -29,6 +29,7 @@ from steadytrack.files import replacing
 from steadytrack.inference.loading import build_model, describe_model
 from steadytrack.inference.networks import Networks
 from steadytrack.inference.runtimes import open_model, resolve
+from steadytrack.inference.torch_runtime import in_torch
 from steadytrack.inference.video_tracker import VideoTracker
 from steadytrack.models.detect_and_track import DetectAndTrack
 from steadytrack.models.tracker import SteadyTracker
@@ -90,15 +91,15 @@ class Adaptation:
         original = {name: value.clone() for name, value in module.state_dict().items()}
         steps = self._train(module.detector, size, frames, started + seconds - reserve)
         before, after = agreement(teacher, held_out), 0.0
+        student.temper(module.detector)
+        adapted = _as_checkpoint(module.state_dict(), strict := _with_stricter_nms(card))
         if is_finite(module):
-            student.temper(module.detector)
-            self._save(module.state_dict(), _with_stricter_nms(card))
-            adapted = open_model(None, str(self.out / CHECKPOINT), ("person",), "auto")
-            assert isinstance(adapted, Networks)
-            after = agreement(adapted, held_out)
+            networks = in_torch(build_model(strict, adapted, CHECKPOINT), fastest=False)
+            assert isinstance(networks, Networks)
+            after = agreement(networks, held_out)
         kept = steps > 0 and after > 0 and after >= before - _TOLERANCE
-        if not kept:
-            self._save(original, card)
+        with replacing(self.out / CHECKPOINT) as scratch:
+            torch.save(adapted if kept else _as_checkpoint(original, card), scratch)
 
         busiest = max(labelled, key=lambda stretch: count_people(labelled[stretch]))
         trackers = {
@@ -112,8 +113,8 @@ class Adaptation:
         for target in (self.out / CHECKPOINT, self.out / CLIP):
             if target.exists() and any(target.samefile(path) for path in inputs if path):
                 raise InputError(f"{target} is an input and would be overwritten; change --out")
-        for folder in self.labelled:
-            find_sequences(folder)
+        if self.labelled:  # Bad labels are refused now, not minutes from now.
+            MOTFrameDataset([str(folder) for folder in self.labelled])
         self.out.mkdir(parents=True, exist_ok=True)
 
     def _load_student(self, model: str | None, checkpoint: str | None) -> tuple[Any, ModelCard]:
@@ -137,20 +138,20 @@ class Adaptation:
         with DefaultScope.overwrite_default_scope("mmdet"):
             examples = Examples(frames, self.labelled, size)
             _log.info("Training for %.0f s; Ctrl-C ends it early", deadline - time.monotonic())
+            training = student.train(detector, examples, deadline)
             try:
-                for _ in with_progress(
-                    student.train(detector, examples, deadline), "Training", None
-                ):
+                for _ in with_progress(training, "Training", None):
                     steps += 1
             except KeyboardInterrupt:
                 _log.info("Stopped; checking what was learnt so far")
         return steps
 
-    def _save(self, weights: dict[str, torch.Tensor], card: ModelCard) -> None:
-        meta = dict(dataset_meta=dict(classes=card.classes), **card.as_meta())
-        on_cpu = {name: value.cpu().contiguous() for name, value in weights.items()}
-        with replacing(self.out / CHECKPOINT) as scratch:
-            torch.save(dict(state_dict=on_cpu, meta=meta), scratch)
+
+def _as_checkpoint(weights: dict[str, torch.Tensor], card: ModelCard) -> dict:
+    on_cpu = {name: value.cpu().contiguous() for name, value in weights.items()}
+    return dict(
+        state_dict=on_cpu, meta=dict(dataset_meta={"classes": card.classes}) | card.as_meta()
+    )
 
 
 def _with_stricter_nms(card: ModelCard) -> ModelCard:

@@ -15,7 +15,7 @@ from steadytrack.inference.networks import Networks
 from steadytrack.progress import with_progress
 from steadytrack.threads import ordered_map, read_ahead
 
-_MOST_FRAMES = 1000  # They stay in memory: 1.5 GB at 960×544.
+_MOST_BYTES = 1.5 * 2**30  # of frames, which stay in memory: about 1,000 at 960×544
 _FEWEST_FRAMES = 12
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.1, 30
 
@@ -24,7 +24,7 @@ def label_footage(
     teacher: Networks, stretches: list[Stretch], size: tuple[int, int], deadline: float
 ) -> dict[Stretch, list[LabelledFrame]]:
     labelled: dict[Stretch, list[LabelledFrame]] = {}
-    person, count = teacher.info.classes.index("person"), 0
+    person, held = teacher.info.classes.index("person"), 0
     for stretch in with_progress(stretches, "Labelling", len(stretches)):
         views, again = itertools.tee(read_ahead(stretch.views(size), 4))
         looks = ordered_map(partial(look_closely, teacher), again, teacher.workers, teacher.workers)
@@ -32,8 +32,8 @@ def label_footage(
         for detections, frame in zip(looks, views, strict=False):
             frames.append(frame)
             found.append(detections)
-            count += 1
-            is_over = count >= _MOST_FRAMES or time.monotonic() > deadline
+            held += frame.image.nbytes
+            is_over = held >= _MOST_BYTES or time.monotonic() > deadline
             if is_over and len(frames) >= _FEWEST_FRAMES:
                 break
         if frames:

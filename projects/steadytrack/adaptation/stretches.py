@@ -39,9 +39,10 @@ def spread_stretches(sources: Sequence[Source]) -> list[Stretch]:
 def _stretches(source: Source) -> list[Stretch]:
     if source.is_live:
         raise InputError(f"{source.name} is live; record some of it, and adapt to the recording")
-    length = source.length or sum(1 for _ in source.frames((32, 32)))
-    duration = length / source.frame_rate
+    duration = (source.length or 0) / source.frame_rate or source.stated_duration
     count = max(round(duration / _SECONDS), 1)
     edges = [*(duration * index / count for index in range(count)), math.inf]
-    order = sorted(range(count), key=lambda index: (index + 1) * _GOLDEN_RATIO % 1)
+    order = list(range(count))
+    if source.can_seek:
+        order.sort(key=lambda index: (index + 1) * _GOLDEN_RATIO % 1)
     return [Stretch(source, edges[index], edges[index + 1]) for index in order]

@@ -24,10 +24,7 @@ _AVERAGED_SHARE = 0.2  # of the steps so far
 
 
 def train(detector: Any, examples: Examples, deadline: float) -> Iterator[None]:
-    """Train in place, yielding after each step.
-
-    After each step, the detector holds the moving average of the weights.
-    """
+    """Train in place, yielding after each step. The detector holds the weights' moving average."""
     student = copy.deepcopy(detector).to(get_device(), memory_format=torch.channels_last)
     average = floats_of(detector.to(get_device()))
     student.backbone.frozen_stages, student.bbox_head.use_l1 = _FROZEN_STAGES, True

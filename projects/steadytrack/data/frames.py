@@ -37,13 +37,20 @@ class Frame:
 
 
 class Source(ABC):
-    """Footage with a name, a nominal frame rate and, where known, a number of frames."""
+    """Footage with a name, a nominal frame rate and, where known, a number of frames.
+
+    Attributes:
+        stated_duration: in seconds, for a video whose header gives that; else 0.
+        can_seek: whether a late start costs no more than an early one.
+    """
 
     name: str
     location: str
     frame_rate: float
     length: int | None
+    stated_duration = 0.0
     is_live = False
+    can_seek = True
 
     @abstractmethod
     def frames(

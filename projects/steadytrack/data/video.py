@@ -40,6 +40,9 @@ class Video(Source):
         stream = self._unread.streams.video[0]
         self.frame_rate = float(stream.average_rate or DEFAULT_FRAME_RATE)
         self.length = stream.frames or None
+        self.stated_duration = (self._unread.duration or 0) / av.time_base
+        # Only in these does every frame have a time of its own, by which it keeps its number.
+        self.can_seek = any(name in self._unread.format.name for name in ("mp4", "matroska"))
         if not self.is_live:
             self._unread.close()
             self._unread = None
@@ -85,7 +88,7 @@ class Video(Source):
     ) -> Iterator[tuple[int, float, av.VideoFrame]]:
         """Position, timestamp and picture of each frame, from a key frame before `start`."""
         stream = container.streams.video[0]
-        ticks = self._frame_ticks() if start > 0 and "mp4" in container.format.name else []
+        ticks = self._frame_ticks() if start > 0 and self.can_seek else []
         tick_length = float(stream.time_base or 0)
         if ticks:
             container.seek(ticks[0] + int(start / tick_length), stream=stream)
