@@ -118,7 +118,7 @@ class Bench:
 
     def test_loop(self, ours: bool, frames: int = 100) -> float:
         """Frames a second of the test loop by MMEngine's own timer, data loading included."""
-        config = read_config("steadytrack_yolox-nano_any-night")
+        config = read_config("steadytrack_yolox-nano_night")
         dataset = config.test_dataloader.dataset
         dataset.update(data_root=str(SCENE), indices=frames)
         config.default_hooks.logger.interval, config.log_processor.window_size = frames, frames - 10

@@ -1,4 +1,4 @@
-# A detector for any light: daylight labels, seen through a new night at every step.
+# A detector for nearly black footage: daylight labels, seen through a new night at every step.
 _base_ = "../crtrack/yolox-nano_1xb8-8e_night.py"
 
 model = dict(train_cfg=dict(assigner=dict(_delete_=True, type="ConsistentSamplingAssigner")))

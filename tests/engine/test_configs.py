@@ -151,7 +151,7 @@ def test_soft_teacher_with_our_hook(generated_data, tmp_path):
     "name",
     [
         "crtrack_yolox-nano_night",
-        "steadytrack_yolox-nano_any-night",
+        "steadytrack_yolox-nano_night",
         "ocsort_yolox-x_llmot",
         "bytetrack-model_steadytracker",
         "ocsort-model_split-cosine-tracker",

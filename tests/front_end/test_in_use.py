@@ -50,7 +50,7 @@ def track(blob_checkpoint, tmp_path, capsys):
 
 def test_track_and_the_test_loop_show_the_detector_the_same_pixels(blob_checkpoint, tmp_path):
     folder = write_dark(tmp_path / "a", 5)
-    config = small_config("steadytrack_yolox-nano_any-night", tmp_path, tmp_path, size=(96, 64))
+    config = small_config("steadytrack_yolox-nano_night", tmp_path, tmp_path, size=(96, 64))
     config.test_dataloader.dataset.update(data_root=str(folder), split="all")
     batches = run_job(config).test_dataloader
     results = VideoTracker(checkpoint=blob_checkpoint, size=(96, 64)).track(folder)
