@@ -40,6 +40,6 @@ def run(args: argparse.Namespace) -> None:
     if not result.kept:
         print(
             f"  Adapting did not help, so {CHECKPOINT} holds the weights that it started from. "
-            "Try more minutes, or more footage with people in it."
+            f"Try more {'footage with people in it' if result.steps else 'minutes'}."
         )
     print(f"Watch {args.out / CLIP}, then track with --checkpoint {args.out / CHECKPOINT}")
