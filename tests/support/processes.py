@@ -11,6 +11,7 @@ import torch
 from mmdet.registry import HOOKS
 from mmengine.hooks import Hook
 
+from steadytrack.files import replacing
 from support.blobs import SIZE, write_sequence
 from support.jobs import semi_config, small_config
 
@@ -46,7 +47,9 @@ class RankProbe(Hook):
             best=[hook.best_score for hook in runner.hooks if hasattr(hook, "best_score")],
             searches=runner.model.find_unused_parameters,
         )
-        torch.save(state, Path(runner.work_dir, f"rank{runner.rank}.pt"))
+        # A test may cancel the job as soon as this file appears.
+        with replacing(Path(runner.work_dir, f"rank{runner.rank}.pt")) as scratch:
+            torch.save(state, scratch)
 
 
 def training_config(method, data_root, folder, probe=None, start=None):
