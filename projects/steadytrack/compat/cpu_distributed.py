@@ -1,5 +1,6 @@
 """MMEngine's launchers select a CUDA device whatever the back end; this starts gloo without one."""
 
+import atexit
 import os
 import subprocess
 from datetime import timedelta
@@ -16,6 +17,13 @@ def init_on_cpus(launcher: str, dist_cfg: dict) -> None:
         raise InputError(f"without a GPU the launcher must be pytorch or slurm, not {launcher}")
     timeout = timedelta(seconds=dist_cfg.get("timeout", 1800))
     torch.distributed.init_process_group("gloo", timeout=timeout)
+    atexit.register(_leave_group)
+
+
+def _leave_group() -> None:
+    # Gloo's threads can abort a finished job if they outlive the interpreter.
+    if torch.distributed.is_initialized():
+        torch.distributed.destroy_process_group()
 
 
 def _export_slurm_layout(port: int | None) -> None:
