@@ -3,6 +3,7 @@
 import atexit
 import os
 import subprocess
+import time
 from datetime import timedelta
 
 import torch.distributed
@@ -21,7 +22,9 @@ def init_on_cpus(launcher: str, dist_cfg: dict) -> None:
 
 
 def _leave_group() -> None:
-    # Gloo's threads can abort a finished job if they outlive the interpreter.
+    # A gloo thread needs the GIL to free the last tensors that it sent. If it asks for it once the
+    # interpreter is ending, a finished job aborts. There is no way to join it, so it gets a moment.
+    time.sleep(0.5)
     if torch.distributed.is_initialized():
         torch.distributed.destroy_process_group()
 
