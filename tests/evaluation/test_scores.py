@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 import trackeval
@@ -6,6 +8,7 @@ from pycocotools.cocoeval import COCOeval
 
 from steadytrack.data.box_table import BoxTable
 from steadytrack.data.mot_files import read_labels, read_results, write_table
+from steadytrack.errors import InputError
 from steadytrack.evaluation.detection import detection_scores
 from steadytrack.evaluation.summary import score_sequences
 
@@ -58,6 +61,32 @@ def test_tracking_scores_are_trackevals(tmp_path, seed):
     for name in ("HOTA", "DetA", "AssA", "LocA", "MOTA", "IDF1"):
         assert ours[name] == pytest.approx(100 * np.mean(theirs[name]), abs=1e-6)
     assert ours["IDSW"] == theirs["IDSW"] > 0
+
+
+def four_walkers(people, tracks, boxes=8000):
+    """The same boxes twice, cut into that many labelled ids and that many tracks."""
+    step, lane = np.divmod(np.arange(boxes), 4)
+    corners = np.array([50, 0, 50, 0]) * lane[:, None] + [0, 0, 40, 90]
+    tables = (
+        BoxTable.of(step + 1, step // (boxes // n) * 4 + lane, corners) for n in (people, tracks)
+    )
+    return [{"a": table} for table in tables]
+
+
+@pytest.mark.parametrize("tracks", [400, 8000])
+def test_a_tracker_that_keeps_changing_ids_is_scored_without_a_square_matrix(tracks):
+    import scipy.optimize  # noqa: F401  Its own memory is not the scoring's.
+
+    tracemalloc.start()
+    scores = score_sequences(*four_walkers(8, tracks)).combined
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert scores["IDF1"] == pytest.approx(100 * 8 / tracks) and peak < 50e6
+
+
+def test_too_many_ids_are_refused():
+    with pytest.raises(InputError, match="8,000 labelled ids times 8,000 tracks"):
+        score_sequences(*four_walkers(8000, 8000))
 
 
 def test_detection_scores_are_pycocotools():

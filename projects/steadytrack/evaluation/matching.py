@@ -16,6 +16,8 @@ UNMATCHED = -1
 
 _MATCH_IOU = 0.5 - np.finfo(float).eps
 _CONTINUITY_BONUS = 1000
+# lap pads a matrix until it is square. SciPy does not, but importing it doubles a usual `eval`.
+_LARGEST_SQUARE = 1500
 
 
 class Pairs(NamedTuple):
@@ -72,9 +74,13 @@ def count_identity_matches(labels: BoxTable, results: BoxTable, pairs: Pairs) ->
         return 0
     sides = labels.ids[pairs.label_rows[kept]], results.ids[pairs.result_rows[kept]]
     people, tracks = (np.unique(ids, return_inverse=True)[1] for ids in sides)
-    costs = np.zeros((max(people.max(), tracks.max()) + 1,) * 2)
+    costs = np.zeros((people.max() + 1, tracks.max() + 1))
     np.subtract.at(costs, (people, tracks), 1.0)
-    return round(-lap.lapjv(costs)[0])
+    if max(costs.shape) <= _LARGEST_SQUARE:
+        return round(-lap.lapjv(costs, extend_cost=True)[0])
+    from scipy.optimize import linear_sum_assignment
+
+    return round(-costs[linear_sum_assignment(costs)].sum())
 
 
 def overlapping_pairs(labels: BoxTable, results: BoxTable) -> Pairs:
