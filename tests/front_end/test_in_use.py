@@ -93,6 +93,14 @@ def test_preview_writes_one_picture_of_six_settings(track, tmp_path):
     assert not (tmp_path / "a.txt").exists()
 
 
+def test_a_named_size_holds_under_every_setting_that_names_no_scale(blob_checkpoint):
+    dark = np.random.default_rng(0).integers(0, 10, (540, 960, 3), np.uint8)
+    tracker = VideoTracker(checkpoint=blob_checkpoint, size=(960, 544))
+    settings = None, True, dict(gain=3), dict(scale=0.5)
+    widths = [tracker.stream(one).update(dark).view.frame.image.shape[1] for one in settings]
+    assert widths == [960, 960, 960, 480]
+
+
 def test_bad_flags(blob_checkpoint, tmp_path):
     command = (
         "track",

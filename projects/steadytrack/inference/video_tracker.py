@@ -76,9 +76,8 @@ class VideoTracker:
         front_end: bool | Mapping[str, Any] = True,
         **settings: Any,
     ) -> None:
-        if size and front_end is not False:
-            front_end = {"scale": 1.0, **({} if front_end is True else front_end)}
-        self._overrides = Overrides.of(front_end)
+        self._keeps_size = size is not None
+        self._overrides = self._overrides_of(front_end)
         wanted = wanted_classes(classes)
         self._model = open_model(_text(model), _text(checkpoint), wanted, runtime)
         info = self._model.info
@@ -95,7 +94,7 @@ class VideoTracker:
 
     def stream(self, front_end: bool | Mapping[str, Any] | None = None) -> "Stream":
         """A new, independent stream, to be given frames one at a time."""
-        enhancer = FrontEnd(self._overrides if front_end is None else Overrides.of(front_end))
+        enhancer = FrontEnd(self._overrides if front_end is None else self._overrides_of(front_end))
         if isinstance(self._model, JointModel):
             return Stream(enhancer, self._model.fresh(), None, self.size, self._labels)
         tracker = FrameTracker.build(**self._tracker_arguments)
@@ -111,6 +110,11 @@ class VideoTracker:
             # Frames that wait in a queue would only add delay.
             return map(self.stream().update_frame, read_ahead(frames, 1))
         return self.stream().update_all(frames)
+
+    def _overrides_of(self, front_end: bool | Mapping[str, Any]) -> Overrides:
+        overrides = Overrides.of(front_end)
+        is_fixed = self._keeps_size and overrides.scale is None
+        return replace(overrides, scale=1.0) if is_fixed else overrides
 
 
 class Stream:
