@@ -9,9 +9,9 @@ import numpy as np
 from steadytrack.data.box_table import BoxTable
 from steadytrack.data.cvat_archive import is_zip, opened, read_archive
 from steadytrack.data.frames import FrameFolder
-from steadytrack.data.images import write_image
 from steadytrack.data.sequences import IMAGE_SUFFIXES, MOTSequence, natural_order, visible_files
 from steadytrack.data.sources import VIDEO_SUFFIXES
+from steadytrack.data.unpacked import unpacked_frames
 from steadytrack.data.video import Video
 from steadytrack.errors import InputError
 from steadytrack.files import cache_entry, file_identity, replacing
@@ -79,7 +79,9 @@ class CVATSequence(MOTSequence):
         """The frames of the labelled stretch. A video's are unpacked once into the cache."""
         stretch = range(self.frame_numbers.start - 1, self.frame_numbers.stop - 1)
         if isinstance(self._beside, Video):
-            return self._unpacked_video(self._beside, stretch)
+            if len(paths := unpacked_frames(self._beside, stretch)) < len(stretch):
+                raise self._too_few_frames(self.labels, self._beside.count_frames())
+            return paths
         if (folder := self.footage) is None:
             raise InputError(
                 f"{self.root} has no frames; put it beside its footage, a video or folder named "
@@ -118,20 +120,6 @@ class CVATSequence(MOTSequence):
                     with replacing(folder / name) as scratch:
                         scratch.write_bytes((root / "img1" / name).read_bytes())
         return folder
-
-    def _unpacked_video(self, video: Video, stretch: range) -> list[Path]:
-        folder = cache_entry("frames", file_identity(Path(video.location)))
-        paths = {index: folder / f"{index}.jpg" for index in stretch}
-        missing = {index for index, path in paths.items() if not path.exists()}
-        frames, count = video.frames(), 0
-        while missing:
-            if (frame := next(frames, None)) is None:
-                raise self._too_few_frames(self.labels, count)
-            count += 1
-            if frame.index in missing:
-                write_image(paths[frame.index], frame.image, jpeg_quality=100)
-                missing.remove(frame.index)
-        return list(paths.values())
 
     def _too_few_frames(self, labels: BoxTable, count: int) -> InputError:
         return InputError(

@@ -11,6 +11,7 @@ from steadytrack.errors import InputError
 from steadytrack.files import replacing
 
 MAX_PIXELS = 2**26  # Twice an 8K frame.
+TRAINING_JPEG_QUALITY = 100  # Dark detail is the first thing that JPEG gives up.
 # Below this median out of 255, rounding a resized picture to whole numbers loses much of it.
 _NEARLY_BLACK = 10
 
@@ -99,11 +100,15 @@ def fitted_size(size: tuple[int, int], bounds: tuple[int, int]) -> tuple[int, in
     return max(int(size[0] * scale + 0.5), 1), max(int(size[1] * scale + 0.5), 1)
 
 
+def halved(image: np.ndarray) -> np.ndarray:
+    """The mean of each 2×2 pixels. OpenCV's area filter is fast only for whole ratios."""
+    return cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+
+
 def resize(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     """Resize to (width, height), averaging pixels when shrinking so that noise falls."""
     while image.shape[1] >= 4 * size[0] and image.shape[0] >= 4 * size[1]:
-        # OpenCV's area filter is fast only for whole ratios.
-        image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        image = halved(image)
     if image.shape[1::-1] == size:
         return image
     shrinks_much = image.shape[1] >= 2 * size[0]

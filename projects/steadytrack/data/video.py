@@ -67,6 +67,12 @@ class Video(Source):
         if index < 0:
             raise InputError(f"{self._label}: there are no frames in this video")
 
+    def count_frames(self) -> int:
+        """How many there are, without decoding them. A header's `length` may be absent or off."""
+        with self._open() as container:
+            packets = container.demux(container.streams.video[0])
+            return sum(packet.size > 0 and not packet.is_discard for packet in packets)
+
     def _open(self) -> InputContainer:
         target = self.location if self.is_live else str(Path(self.location).absolute())
         try:

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from steadytrack.data.frames import Frame
+from steadytrack.data.images import halved
 from steadytrack.front_end import measures, planes
 from steadytrack.front_end.measures import LUMA, Quality
 from steadytrack.front_end.temporal import TemporalFilter
@@ -20,7 +21,6 @@ _LEVEL_RATE = 0.03  # a frame; how fast the gain drifts to what the picture asks
 _NEW_LIGHT = 2.5  # a change of level by this factor is a switch or a cut
 _GRAIN = 5.5  # out of 255, after the gain
 _HINDSIGHT_FRAMES = 30
-_SMALLEST_SIDE = 32
 _UNMEASURED = Quality(noise=0.0, sharpness=1.0, contrast=1.0, colour=1.0, blue=1.0, red=1.0)
 
 
@@ -77,7 +77,7 @@ class FrontEnd:
         self._level, self._thumbnail = level, thumbnail
 
     def _choose_steps(self, frame: Frame) -> Treatment:
-        if min(frame.image.shape[:2]) < _SMALLEST_SIDE:
+        if min(frame.image.shape[:2]) < measures.SMALLEST_SIDE:
             return Treatment()
         self._measured_ago += 1
         if self._steps is None or not _are_alike(self._level, self._usual_level):
@@ -119,9 +119,9 @@ def _are_alike(first: float, second: float) -> bool:
 def _shrunk(image: np.ndarray, scale: float) -> np.ndarray:
     size = [max(round(side * scale), 1) for side in image.shape[1::-1]]
     if scale <= 0.5 and min(image.shape[:2]) > 1:
-        image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        image = halved(image)
     else:
-        # OpenCV's area filter is slow for other ratios, and a linear one alone would skip pixels.
+        # A linear filter alone would skip pixels, and so keep their noise.
         image = cv2.GaussianBlur(image, (3, 3), 0.4 / scale)
     return cv2.resize(image, size)
 

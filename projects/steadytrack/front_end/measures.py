@@ -5,7 +5,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from steadytrack.data.images import halved
+
 LUMA = np.array([0.114, 0.587, 0.299], np.float32)  # of blue, green and red
+SMALLEST_SIDE = 32  # pixels
 
 _THUMBNAIL = (32, 18)
 # Out of 255. Keeps ratios finite on black, and small where codecs leave only rounding.
@@ -62,7 +65,7 @@ def light_change(before: np.ndarray, after: np.ndarray) -> float:
 
 
 def measure_quality(image: np.ndarray) -> Quality:
-    """Of an (H, W, 3) BGR image from 0 to 255, at least 32 pixels each way."""
+    """Of an (H, W, 3) BGR image from 0 to 255, at least `SMALLEST_SIDE` pixels each way."""
     small = thumbnail(image)
     luma = small @ LUMA
     level, ceiling = light_level(luma), _highlight(luma)
@@ -71,10 +74,10 @@ def measure_quality(image: np.ndarray) -> Quality:
 
     picture = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY).astype(np.float32)
     while max(picture.shape) > 1.5 * _MEASURING_WIDTH and min(picture.shape) >= 64:
-        picture = _halved(picture)
+        picture = halved(picture)
     fine = np.minimum(picture, 2 * ceiling)
-    middle = _halved(fine)
-    coarse = _halved(middle)
+    middle = halved(fine)
+    coarse = halved(middle)
     edge = max(_edge_step(coarse), 0.4 * level)
     # The thumbnail's cells still hold some noise, which these larger ones average out.
     regions = cv2.resize(coarse, (8, 6), interpolation=cv2.INTER_AREA)
@@ -91,10 +94,6 @@ def measure_quality(image: np.ndarray) -> Quality:
 def _highlight(luma: np.ndarray) -> float:
     rank = int(0.7 * luma.size)
     return 2 * float(np.partition(luma.ravel(), rank)[rank]) + 1
-
-
-def _halved(picture: np.ndarray) -> np.ndarray:
-    return cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
 
 
 def _grain(picture: np.ndarray) -> float:

@@ -12,7 +12,7 @@ _MEMORY = 6  # frames that a still part of the picture is averaged over
 _NOISE_MARGIN = 1.5
 # Out of 255, after the gain. A usual difference above this is a cut or a jolt, not noise.
 _MOST_NOISE = 7.0
-_SMALLEST_SIDE = 32  # Optical flow needs a few patches each way.
+_SMALLEST_FLOW = 32  # Optical flow needs a few patches each way.
 
 
 class TemporalFilter:
@@ -34,7 +34,7 @@ class TemporalFilter:
 
     def update(self, new: Planes) -> Planes:
         last, shape = self._average, new.small.shape[:2]
-        if last is None or last.luma.shape != new.luma.shape or min(shape) < _SMALLEST_SIDE:
+        if last is None or last.luma.shape != new.luma.shape or min(shape) < _SMALLEST_FLOW:
             self._average, self._variance = new, np.ones(shape, np.float32)
             return new
         size = new.luma.shape[::-1]

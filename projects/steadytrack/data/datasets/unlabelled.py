@@ -9,11 +9,9 @@ from mmdet.datasets import BaseDetDataset
 from mmdet.registry import DATASETS
 
 from steadytrack.data.frames import FrameFolder
-from steadytrack.data.images import write_image
-from steadytrack.data.sequences import IMAGE_SUFFIXES, visible_files
 from steadytrack.data.sources import find_sources
+from steadytrack.data.unpacked import unpacked_frames
 from steadytrack.data.video import Video
-from steadytrack.files import cache_entry, file_identity
 
 
 @DATASETS.register_module()
@@ -42,16 +40,7 @@ class UnlabelledDataset(BaseDetDataset):
             if isinstance(source, FrameFolder):
                 images += source.images[:: math.ceil(len(source.images) / self.max_frames)]
             elif isinstance(source, Video):
-                images += self._unpacked(source)
+                length = source.count_frames()
+                step = max(math.ceil(length / self.max_frames), 1)
+                images += unpacked_frames(source, range(0, max(length, 1), step))
         return [dict(img_id=i, img_path=str(path), instances=[]) for i, path in enumerate(images)]
-
-    def _unpacked(self, video: Video) -> list[Path]:
-        folder = cache_entry("frames", file_identity(Path(video.location)), self.max_frames)
-        if not (folder / "complete").exists():
-            step = math.ceil((video.length or sum(1 for _ in video.frames())) / self.max_frames)
-            for frame in video.frames():
-                if frame.index % step == 0:
-                    # Dark detail is the first thing that JPEG gives up.
-                    write_image(folder / f"{frame.index}.jpg", frame.image, jpeg_quality=100)
-            (folder / "complete").touch()
-        return visible_files(folder, IMAGE_SUFFIXES)
