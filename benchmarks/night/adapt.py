@@ -12,8 +12,9 @@ import time
 from functools import partial
 from pathlib import Path
 
-from footage import DATA, clip, scores
+from footage import DATA, clip
 from ledger import record
+from scoring import scores
 
 from steadytrack import VideoTracker
 from steadytrack.data.sequences import MOTSequence

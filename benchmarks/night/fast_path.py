@@ -5,8 +5,9 @@ It adds the missing rows to benchmarks/results/fast_path.csv; delete that to mea
 
 from functools import partial
 
-from footage import DATA, benchmark, scores
+from footage import DATA, benchmark
 from ledger import record
+from scoring import scores
 
 from steadytrack import VideoTracker
 

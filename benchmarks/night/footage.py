@@ -1,26 +1,21 @@
-"""The benchmarks' footage at each level of light, and a tracker's scores on it."""
+"""The benchmarks' footage at each level of light."""
 
 import os
-from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
-from steadytrack import VideoTracker
-from steadytrack.data.box_table import PEDESTRIAN, BoxTable
+from steadytrack.data.box_table import BoxTable
 from steadytrack.data.darken import LEVELS, frame_rng
 from steadytrack.data.images import read_image, write_image
 from steadytrack.data.sequences import MOTSequence, find_sequences
 from steadytrack.data.video_writer import VideoWriter
-from steadytrack.evaluation.detection import detection_scores
-from steadytrack.evaluation.scores import distractor_classes
-from steadytrack.evaluation.summary import score_sequences
 from steadytrack.files import replacing
-from steadytrack.inference.history import online_table
 
 DATA = Path(os.environ.get("STEADYTRACK_DATA", "data"))
+_AMBER = (0.5, 1.0, 1.05)  # on blue, green and red: the cast of the real night stills
 
 
 class Clip(NamedTuple):
@@ -32,7 +27,7 @@ class Clip(NamedTuple):
 
 
 def clip(sequence: MOTSequence, split: str, light: str, seed: int = 0) -> Clip:
-    """Part of a sequence by `day`, at `night` or in `deep` night, made once and kept."""
+    """Part of a sequence by `day`, at `night`, under `amber` lamps or in `deep` night; kept."""
     positions = sequence.split(split)
     path = DATA / "clips" / f"{light}-{seed}" / split / sequence.name
     if light == "deep":
@@ -52,7 +47,10 @@ def benchmark(light: str, seed: int = 0) -> list[Clip]:
 
 def _darkened(sequence: MOTSequence, position: int, light: str, seed: int) -> np.ndarray:
     rng = frame_rng(seed, sequence.name, position)
-    return LEVELS[light](read_image(sequence.images[position]), rng)
+    day = read_image(sequence.images[position])
+    if light == "amber":
+        return cv2.transform(LEVELS["night"](day, rng), np.diag(_AMBER))
+    return LEVELS[light](day, rng)
 
 
 def _write_deep_video(sequence: MOTSequence, positions: range, seed: int, path: Path) -> None:
@@ -67,34 +65,12 @@ def _write_frames(
     (path / "img1").mkdir(parents=True, exist_ok=True)
     for position in positions:
         day = sequence.images[position]
-        target, same = path / "img1" / day.name, day
-        if light == "night":
-            same = DATA / ("night" if seed == 0 else "absent") / day.relative_to(DATA)
+        target = path / "img1" / day.name
+        same = day if light == "day" else DATA / "night" / day.relative_to(DATA)
         if target.exists():
             continue
-        if same.exists():
+        if same.exists() and (light == "day" or (light, seed) == ("night", 0)):
             target.symlink_to(same.absolute())
         else:
             write_image(target, _darkened(sequence, position, light, seed))
     (path / "seqinfo.ini").write_text(f"[Sequence]\nframeRate={sequence.frame_rate:g}\n")
-
-
-def scores(tracker: VideoTracker, clips: Iterable[Clip]) -> dict[str, float]:
-    """Online tracking scores and the detector's mAP, combined over the clips."""
-    labels, tracks, people, found = {}, {}, [], []
-    for number, one in enumerate(clips):
-        history, first = [], number * 10**6
-        for result in tracker.track(one.path):
-            history.append(result.without_picture())
-            boxes, confidence, _ = result.detections
-            found.append(BoxTable.of(first + result.frame.index + 1, -1, boxes, confidence))
-        labels[one.name], tracks[one.name] = one.labels, online_table(history)
-        rows = one.labels[np.isin(one.labels.classes, (PEDESTRIAN, *distractor_classes(one.name)))]
-        counted = rows.scores * (rows.classes == PEDESTRIAN)
-        people.append(
-            replace(rows, frames=first + rows.frames, scores=counted, classes=rows.classes * 0 + 1)
-        )
-    combined = score_sequences(labels, tracks).combined
-    detection = detection_scores(BoxTable.concatenate(people), BoxTable.concatenate(found))
-    wanted = {name: combined[name] for name in ("HOTA", "DetA", "AssA", "MOTA", "IDF1")}
-    return {name: round(value, 2) for name, value in (wanted | {"mAP": detection["mAP"]}).items()}

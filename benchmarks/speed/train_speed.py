@@ -1,8 +1,7 @@
-"""Times training beside stock MMDetection YOLOX: the same network, batch, crop, zoom and mirror.
+"""Trains beside stock MMDetection YOLOX: the same network, batch, crop, zoom, mirror and schedule.
 
 It needs the night benchmark's frames under $STEADYTRACK_DATA and an idle machine, and writes
-benchmarks/results/train_speed.csv. Both sides go round 48 frames, and are timed after the first
-round, as in any epoch but the first.
+benchmarks/results/train_speed.csv. Every step is timed, those that fill our cache too.
 """
 
 import csv
@@ -13,12 +12,14 @@ import tempfile
 from pathlib import Path
 
 import mmdet
+import torch
 from mmengine import Config
 from stock import SIZE, stock_config
 
 from steadytrack.engine.configs import read_config
+from steadytrack.inference.loading import load_model
 
-WARM_UP, STEPS, WINDOW = 7, 12, (512, 352)
+STEPS, FRAME_STEP, WINDOW = 160, 6, (512, 352)  # about eight epochs, like the recipe
 STOCK_PIPELINE = [
     dict(type="LoadImageFromFile"),
     dict(type="LoadAnnotations"),
@@ -29,43 +30,65 @@ STOCK_PIPELINE = [
 ]
 
 
-def images_a_second(ours: bool, folder: Path) -> float:
-    config = read_config("yolox-nano_1xb8-8e_night")
-    source, total = config.train_dataloader.dataset.sources[0], WARM_UP + STEPS
-    source.indices = list(range(0, 48 * 16, 16))
-    config.update(val_dataloader=None, val_cfg=None, val_evaluator=None, param_scheduler=None)
-    config.train_cfg = dict(type="ResumableIterLoop", max_iters=total)
-    config.default_hooks.update(checkpoint=None, logger=dict(type="LoggerHook", interval=total))
+def short_recipe(frozen_stages: int) -> Config:
+    config = Config(read_config("yolox-nano_1xb8-8e_night").to_dict())
+    config.model.backbone.frozen_stages = frozen_stages
+    config.train_dataloader.dataset.sources[0].frame_step = FRAME_STEP
+    config.train_cfg = dict(type="ResumableIterLoop", max_iters=STEPS, val_interval=STEPS)
+    config.param_scheduler[-1].update(by_epoch=False, convert_to_iter_based=False)
+    config.default_hooks.update(checkpoint=None, logger=dict(type="LoggerHook", interval=STEPS))
     config.log_processor.update(by_epoch=False, window_size=STEPS)
-    config.model.train_cfg.assigner = dict(type="ConsistentSamplingAssigner")
-    command = [sys.executable, "-m", "steadytrack", "train"]
-    if not ours:
-        preprocessor = config.model.data_preprocessor
-        config.model = dict(stock_config("yolox-nano").detector, data_preprocessor=preprocessor)
-        config.pop("runner_type")
-        config.optim_wrapper.type = "OptimWrapper"
-        config.train_cfg.type = "IterBasedTrainLoop"
-        source.pipeline = STOCK_PIPELINE
-        config.train_dataloader.dataset = source
-        config.train_dataloader.sampler = dict(type="InfiniteSampler")
-        command = [sys.executable, str(Path(mmdet.__file__).parent / ".mim/tools/train.py")]
-    work = folder / str(ours)
-    Config(config.to_dict()).dump(path := folder / f"{ours}.py")
-    subprocess.run([*command, path, "--work-dir", work], check=True, stdout=subprocess.DEVNULL)
-    logged = max(work.glob("2*/vis_data/scalars.json")).read_text().splitlines()
-    return config.train_dataloader.batch_size / json.loads(logged[-1])["time"]
+    config.custom_hooks[0].momentum = 0.05
+    return config
+
+
+def as_stock(config: Config, folder: Path) -> Config:
+    # Stock loading would drop the class layer of the COCO weights, so it is given their person.
+    people = load_model("yolox-nano", config.load_from, ["person"]).module.detector
+    config.load_from = str(folder / "people.pth")
+    torch.save(dict(state_dict=people.state_dict()), config.load_from)
+    ours, config.model = config.model, stock_config("yolox-nano").detector
+    config.model.data_preprocessor = ours.data_preprocessor
+    config.model.backbone.frozen_stages = ours.backbone.frozen_stages
+    config.pop("runner_type")
+    config.optim_wrapper.type = "OptimWrapper"
+    config.train_cfg.type = "IterBasedTrainLoop"
+    config.custom_hooks[0].update(ema_type="ExponentialMovingAverage", update_buffers=True)
+    loader = config.train_dataloader
+    loader.dataset = dict(loader.dataset.sources[0], pipeline=STOCK_PIPELINE)
+    loader.update(num_workers=2, persistent_workers=True)
+    loader.sampler = dict(type="InfiniteSampler")
+    return config
+
+
+def measure(side: str, frozen_stages: int, folder: Path) -> dict:
+    config, command = short_recipe(frozen_stages), ["-m", "steadytrack", "train"]
+    if side == "MMDetection":
+        config = as_stock(config, folder)
+        command = [str(Path(mmdet.__file__).parent / ".mim/tools/train.py")]
+    Config(config.to_dict()).dump(path := folder / "config.py")
+    arguments = [sys.executable, *command, str(path), "--work-dir", str(folder)]
+    subprocess.run(arguments, check=True, stdout=subprocess.DEVNULL)
+    *_, steps, scores = map(json.loads, max(folder.glob("2*/vis_data/scalars.json")).open())
+    return {
+        "side": side,
+        "frozen_stages": frozen_stages,
+        "images a second": round(config.train_dataloader.batch_size / steps["time"], 1),
+        "development mAP": round(scores["det/mAP"], 1),
+    }
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        ours, stock = (images_a_second(side, Path(folder)) for side in (True, False))
-    rows = [
-        ["steadytrack", "MMDetection", "ratio"],
-        [f"{v:.2f}" for v in (ours, stock, ours / stock)],
-    ]
-    print(*rows, sep="\n")
+    rows = []
+    for frozen_stages in (1, -1):
+        for side in ("steadytrack", "MMDetection"):
+            with tempfile.TemporaryDirectory() as folder:
+                rows.append(measure(side, frozen_stages, Path(folder)))
+            print(rows[-1], flush=True)
     with (Path(__file__).parents[1] / "results" / "train_speed.csv").open("w") as file:
-        csv.writer(file, lineterminator="\n").writerows(rows)
+        table = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
+        table.writeheader()
+        table.writerows(rows)
 
 
 if __name__ == "__main__":

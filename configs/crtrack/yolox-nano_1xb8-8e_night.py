@@ -4,6 +4,15 @@ _base_ = ["../_base_/runtime.py", "../_base_/yolox_nano.py"]
 data_root = "{{$STEADYTRACK_DATA:data}}"
 load_from = f"{data_root}/yolox_nano_coco.pth"
 
+model = dict(
+    # The first layers see the most pixels, and learning them takes a quarter of the time.
+    backbone=dict(frozen_stages=1),
+    # With these values it is SimOTA, without the loop over objects.
+    train_cfg=dict(
+        assigner=dict(type="ConsistentSamplingAssigner", centre_weight=0.0, negative_cost=0.0)
+    ),
+)
+
 labelled = dict(
     type="MOTFrameDataset",
     data_root=[f"{data_root}/night/MOT17", f"{data_root}/night/MOT17-stride5"],
@@ -67,4 +76,4 @@ param_scheduler = [
     dict(type="LinearLR", start_factor=0.05, by_epoch=False, end=40),
     dict(type="CosineAnnealingLR", eta_min_ratio=0.05, by_epoch=True, convert_to_iter_based=True),
 ]
-custom_hooks = [dict(type="EMAHook", momentum=0.01, update_buffers=True, priority=49)]
+custom_hooks = [dict(type="EMAHook", ema_type="FusedEMA", momentum=0.01, priority=49)]

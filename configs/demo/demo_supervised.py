@@ -3,7 +3,7 @@ _base_ = "../crtrack/yolox-nano_1xb8-8e_night.py"
 
 load_from = None
 model = dict(
-    backbone=dict(widen_factor=0.125, use_depthwise=False),
+    backbone=dict(widen_factor=0.125, use_depthwise=False, frozen_stages=-1),
     neck=dict(in_channels=[32, 64, 128], out_channels=32, use_depthwise=False),
     bbox_head=dict(in_channels=32, feat_channels=32, stacked_convs=1, use_depthwise=False),
 )

@@ -1,7 +1,8 @@
 # A detector for nearly black footage: daylight labels, seen through a new night at every step.
 _base_ = "../crtrack/yolox-nano_1xb8-8e_night.py"
 
-model = dict(train_cfg=dict(assigner=dict(_delete_=True, type="ConsistentSamplingAssigner")))
+# A small detector that has learnt hidden people boxes many of them twice.
+model = dict(test_cfg=dict(nms=dict(iou_threshold=0.4)))
 
 front_end = dict(type="LowLightFrontEnd", stills=True)
 pipeline = [
@@ -40,4 +41,4 @@ param_scheduler = [
 ]
 default_hooks = dict(checkpoint=dict(by_epoch=False, interval=250))
 log_processor = dict(by_epoch=False)
-custom_hooks = [dict(type="EMAHook", momentum=0.008, update_buffers=True, priority=49)]
+custom_hooks = [dict(type="EMAHook", ema_type="FusedEMA", momentum=0.008, priority=49)]

@@ -10,8 +10,9 @@ from mmengine.hooks import Hook
 from mmengine.runner import Runner
 from torch import Tensor
 
+from steadytrack.engine.averaging import move_towards
 from steadytrack.engine.loops import validation_is_due
-from steadytrack.engine.runner import floats_of, require_finite, unwrapped
+from steadytrack.engine.runner import require_finite, unwrapped
 from steadytrack.errors import InputError
 
 _STATE_KEY = "adaptive_teacher"
@@ -55,7 +56,7 @@ class AdaptiveTeacherHook(Hook):
         model = unwrapped(runner.model)
         _average_over_ranks([b for b in model.student.buffers() if b.is_floating_point()])
         require_finite(model.student, runner.iter + 1)
-        torch._foreach_lerp_(floats_of(model.teacher), floats_of(model.student), self.momentum)
+        move_towards(model.teacher, model.student, self.momentum)
 
     def after_val_epoch(self, runner: Runner, metrics: dict[str, float] | None = None) -> None:
         if not self.adaptive:

@@ -12,6 +12,7 @@ from steadytrack.data.datasets import (
     video_sampler,
 )
 from steadytrack.engine import (
+    averaging,
     final_epochs_hook,
     fused_loop,
     loops,
@@ -23,6 +24,7 @@ from steadytrack.evaluation import metrics
 from steadytrack.models import detect_and_track, hugging_face, tracker, yolox_head
 
 __all__ = [
+    "averaging",
     "crowdhuman",
     "detect_and_track",
     "final_epochs_hook",

@@ -81,7 +81,8 @@ def test_labelled_sequences_join_the_examples(tmp_path):
 
     import steadytrack.components  # noqa: F401
 
-    empty = LabelledFrame(np.zeros((*SIZE[::-1], 3), np.uint8), np.empty((0, 4)), np.empty((0, 4)))
+    nobody = np.empty((0, 4))
+    empty = LabelledFrame(np.zeros((*SIZE[::-1], 3), np.uint8), nobody, np.empty(0), nobody)
     np.random.seed(0)
     for labelled in ([], [write_sequence(tmp_path / "a", 3)]):
         with DefaultScope.overwrite_default_scope("mmdet"):

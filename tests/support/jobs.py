@@ -13,7 +13,7 @@ from steadytrack.engine.configs import read_config
 from steadytrack.engine.model_card import nested_dicts
 
 TINY = dict(
-    backbone=dict(deepen_factor=0.33, widen_factor=0.125, use_depthwise=False),
+    backbone=dict(deepen_factor=0.33, widen_factor=0.125, use_depthwise=False, frozen_stages=-1),
     neck=dict(in_channels=[32, 64, 128], out_channels=32, num_csp_blocks=1, use_depthwise=False),
     bbox_head=dict(in_channels=32, feat_channels=32, stacked_convs=1, use_depthwise=False),
 )

@@ -18,7 +18,7 @@ def agreement(networks: Networks, frames: Sequence[LabelledFrame]) -> float:
     the student loses people, and if it finds new ones where the teacher saw background.
     """
     person, labels, found = networks.info.classes.index("person"), [], []
-    for number, (image, people, undecided) in enumerate(frames, start=1):
+    for number, (image, people, _, undecided) in enumerate(frames, start=1):
         labels.append(BoxTable.of(number, -1, people))
         labels.append(BoxTable.of(number, -1, undecided, scores=0))
         frame = Frame(image, number, 0.0, (image.shape[1], image.shape[0]))

@@ -53,10 +53,13 @@ class Examples:
             )
         )
 
+    def __len__(self) -> int:
+        return len(self._frames) + len(self._labelled)
+
     def draw(self) -> dict:
         if self._labelled and np.random.uniform() < _LABELLED_SHARE:
             return self._augment(self._labelled[np.random.randint(len(self._labelled))])
-        image, people, undecided = self._frames[np.random.randint(len(self._frames))]
+        image, people, _, undecided = self._frames[np.random.randint(len(self._frames))]
         boxes = np.vstack([people, undecided]).astype(np.float32)
         return self._augment(
             dict(

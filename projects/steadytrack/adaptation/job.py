@@ -16,7 +16,7 @@ from mmengine.registry import DefaultScope
 from steadytrack.adaptation import before_after, student
 from steadytrack.adaptation.agreement import agreement
 from steadytrack.adaptation.examples import Examples
-from steadytrack.adaptation.labelling import count_people, hold_out, label_footage
+from steadytrack.adaptation.labelling import count_people, hold_out, label_footage, open_teacher
 from steadytrack.adaptation.pseudo_labels import LabelledFrame
 from steadytrack.adaptation.stretches import spread_stretches
 from steadytrack.data.datasets.mot import MOTFrameDataset
@@ -28,7 +28,7 @@ from steadytrack.errors import InputError
 from steadytrack.files import replacing
 from steadytrack.inference.loading import build_model, describe_model
 from steadytrack.inference.networks import Networks
-from steadytrack.inference.runtimes import open_model, resolve
+from steadytrack.inference.runtimes import resolve
 from steadytrack.inference.torch_runtime import in_torch
 from steadytrack.inference.video_tracker import VideoTracker
 from steadytrack.models.detect_and_track import DetectAndTrack
@@ -39,7 +39,7 @@ CHECKPOINT, CLIP = "adapted.pth", "before_and_after.mp4"
 
 _LABELLING_SHARE = 0.3  # of the time
 _TOLERANCE = 2.0  # points of agreement
-_NMS_IOU = 0.55
+_NMS_IOU = 0.45
 _EXPORT_SECONDS = 10.0
 
 _log = logging.getLogger(__name__)
@@ -78,8 +78,7 @@ class Adaptation:
         model, checkpoint = resolve(self.model, self.checkpoint)
         self._check_paths([checkpoint, *(source.location for source in sources)])
         module, card = self._load_student(model, checkpoint)
-        teacher = open_model(model, checkpoint, None, "auto")
-        assert isinstance(teacher, Networks)
+        teacher = open_teacher(model, checkpoint)
         size, began = card.input_size, time.monotonic()
         labelled = label_footage(teacher, stretches, size, began + _LABELLING_SHARE * seconds)
         frames, held_out = hold_out(list(labelled.values()))
@@ -88,18 +87,20 @@ class Adaptation:
         pace = (time.monotonic() - began) / sum(map(len, labelled.values()))
         reserve = min(_EXPORT_SECONDS + equivalent * pace, seconds / 3)
 
-        original = {name: value.clone() for name, value in module.state_dict().items()}
+        original = copy.deepcopy(module.detector)
         steps = self._train(module.detector, size, frames, started + seconds - reserve)
         before, after = agreement(teacher, held_out), 0.0
-        student.temper(module.detector)
+        student.temper(module.detector, original)
         adapted = _as_checkpoint(module.state_dict(), strict := _with_stricter_nms(card))
         if is_finite(module):
             networks = in_torch(build_model(strict, adapted, CHECKPOINT), fastest=False)
             assert isinstance(networks, Networks)
             after = agreement(networks, held_out)
         kept = steps > 0 and after > 0 and after >= before - _TOLERANCE
+        if not kept:
+            module.detector = original
         with replacing(self.out / CHECKPOINT) as scratch:
-            torch.save(adapted if kept else _as_checkpoint(original, card), scratch)
+            torch.save(adapted if kept else _as_checkpoint(module.state_dict(), card), scratch)
 
         busiest = max(labelled, key=lambda stretch: count_people(labelled[stretch]))
         trackers = {
@@ -137,7 +138,9 @@ class Adaptation:
         steps = 0
         with DefaultScope.overwrite_default_scope("mmdet"):
             examples = Examples(frames, self.labelled, size)
-            _log.info("Training for %.0f s; Ctrl-C ends it early", deadline - time.monotonic())
+            _log.info(
+                "Training for up to %.0f s; Ctrl-C ends it early", deadline - time.monotonic()
+            )
             training = student.train(detector, examples, deadline)
             try:
                 for _ in with_progress(training, "Training", None):

@@ -24,10 +24,15 @@ _WIDEST = 0.9  # width over height
 
 
 class LabelledFrame(NamedTuple):
-    """Model-labelled boxes, (N, 4) in the pixels of `image`: people, and regions left undecided."""
+    """Model-labelled boxes, (N, 4) in the pixels of `image`: people, and regions left undecided.
+
+    Attributes:
+        ids: (N,) the track of each of `people`, within its stretch.
+    """
 
     image: np.ndarray
     people: np.ndarray
+    ids: np.ndarray
     undecided: np.ndarray
 
 
@@ -55,9 +60,9 @@ def label_stretch(
         loose = seen.boxes[seen.scores > _DOUBTFUL * strong]
         loose = loose[bbox_overlaps(loose, boxes).max(axis=1, initial=0) < _MATCH_IOU]
         undecided = np.vstack([boxes[~is_person[rows] & ~is_other[rows]], loose])
-        scale = np.tile(frame.scale, 2)
+        scale, taken = np.tile(frame.scale, 2), table[rows][is_person[rows]]
         labelled.append(
-            LabelledFrame(frame.image, boxes[is_person[rows]] * scale, undecided * scale)
+            LabelledFrame(frame.image, taken.boxes * scale, taken.ids, undecided * scale)
         )
     return labelled
 

@@ -22,12 +22,16 @@ class Stretch(NamedTuple):
     start: float
     end: float
 
+    @property
+    def frame_step(self) -> int:
+        """How many of the source's frames there are to each view."""
+        return max(round(self.source.frame_rate / _FRAMES_PER_SECOND), 1)
+
     def views(self, size: tuple[int, int]) -> Iterator[Frame]:
         """Some of its frames, as the front end shows them with the help of later ones."""
         frames = self.source.frames(size, self.start, self.end)
-        step = max(round(self.source.frame_rate / _FRAMES_PER_SECOND), 1)
         seen = FrontEnd(Overrides(hindsight=True)).enhance_all(frames)
-        return (view.frame for _, view in itertools.islice(seen, 0, None, step))
+        return (view.frame for _, view in itertools.islice(seen, 0, None, self.frame_step))
 
 
 def spread_stretches(sources: Sequence[Source]) -> list[Stretch]:

@@ -12,7 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("footage", nargs="+", help="videos, frame folders, or folders of either")
     add("--out", type=Path, required=True, metavar="DIR", help="gets adapted.pth and a clip")
     add_model_arguments(parser, with_classes=False)
-    add("--minutes", type=positive_number, default=10.0, metavar="N", help="in all (default: 10)")
+    add("--minutes", type=positive_number, default=10.0, metavar="N", help="at most (default: 10)")
     add("--size", type=image_size, metavar="WxH", help="the detector's input size")
     add("--labelled", type=Path, nargs="+", default=[], metavar="DIR", help="sequences with labels")
 

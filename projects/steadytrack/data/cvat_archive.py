@@ -4,6 +4,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,7 @@ _NO_TRACK, _NOT_WANTED = -1, 0
 def write_archive(path: Path, tracks: BoxTable, class_names: Sequence[str]) -> None:
     """Write tracks, whose frames and classes count from 1, as labels to be corrected."""
     with replacing(path) as scratch, zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr(_BOXES, format_labels(tracks))
+        archive.writestr(_BOXES, format_labels(replace(tracks, scores=np.ones(len(tracks)))))
         archive.writestr(_CLASS_NAMES, "\n".join(class_names))
 
 

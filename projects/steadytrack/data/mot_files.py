@@ -64,8 +64,8 @@ def format_rows(table: BoxTable) -> str:
 
 
 def format_labels(table: BoxTable) -> str:
-    """The table as the nine columns of a `gt.txt`, with every box scored and wholly visible."""
-    return _format(table, "1,{number},1")
+    """The table as the nine columns of a `gt.txt`, with every box wholly visible."""
+    return _format(table, "{score:.0f},{number},1")
 
 
 def _format(table: BoxTable, last_columns: str) -> str:

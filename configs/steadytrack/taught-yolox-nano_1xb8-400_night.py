@@ -1,0 +1,38 @@
+# Learns from unlabelled footage through the labels that `steadytrack label` made by tracking it.
+_base_ = "../crtrack/yolox-nano_1xb8-8e_night.py"
+
+load_from = "work_dirs/yolox-nano_1xb8-8e_night/epoch_8.pth"
+
+*loading, _, pack = _base_.labelled.pipeline
+# The student's view is harder than the teacher's was.
+harder = [
+    dict(type="RandomWindow", size=(512, 352), zoom=(0.6, 1.4)),
+    dict(type="YOLOXHSVRandomAug", hue_delta=15, value_delta=5),
+    dict(
+        type="LowLightAugment",
+        prob=0.5,
+        image_scale=0.5,
+        contrast=0.9,
+        brightness=(0.7, 1.3),
+        blur=(0.5, 2.5),
+        gamma=1.0,
+        noise=(0.005, 0.03),
+    ),
+]
+model_labelled = dict(
+    type="MOTFrameDataset",
+    data_root=f"{_base_.data_root}/night/model-labelled",
+    pipeline=[*loading, *harder, pack],
+)
+train_dataloader = dict(
+    sampler=dict(source_ratio=[1, 1]), dataset=dict(sources=[_base_.labelled, model_labelled])
+)
+
+train_cfg = dict(_delete_=True, type="ResumableIterLoop", max_iters=400, val_interval=400)
+optim_wrapper = dict(optimizer=dict(lr=3e-4))
+param_scheduler = [
+    _base_.param_scheduler[0],
+    dict(type="CosineAnnealingLR", eta_min_ratio=0.05, by_epoch=False),
+]
+default_hooks = dict(checkpoint=dict(by_epoch=False, interval=200))
+log_processor = dict(by_epoch=False)
