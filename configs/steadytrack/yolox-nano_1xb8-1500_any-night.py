@@ -1,4 +1,4 @@
-# A detector for nearly black footage: daylight labels, seen through a new night at every step.
+# Our default recipe: daylight labels, seen through a new night at every step.
 _base_ = "../crtrack/yolox-nano_1xb8-8e_night.py"
 
 # A small detector that has learnt hidden people boxes many of them twice.

@@ -1,3 +1,4 @@
+import copy
 import itertools
 import shutil
 
@@ -16,6 +17,7 @@ from steadytrack.data.mot_files import read_results
 from steadytrack.data.video import Video
 from steadytrack.engine.checkpoints import read_checkpoint
 from steadytrack.evaluation.summary import score_sequences
+from steadytrack.inference.loading import load_model
 
 
 @pytest.fixture
@@ -74,6 +76,23 @@ def test_with_no_time_it_says_so(adapt, tmp_path):
     assert "in 0 steps" in printed and "did not help" in printed and not changed
     card = read_checkpoint(tmp_path / "out" / "adapted.pth")["meta"]["steadytrack"]
     assert tuple(card["input_size"]) == (160, 128)
+
+
+def test_short_footage_is_learnt_before_the_time_is_up(adapt, monkeypatch):
+    monkeypatch.setattr(student, "_FEWEST_STEPS", 2)
+    monkeypatch.setattr(student, "_STEPS_A_FRAME", 0)
+    assert "in 2 steps" in adapt("--minutes", 60)[0]
+
+
+def test_the_result_lies_between_the_first_weights_and_the_students(blob_checkpoint):
+    original = load_model(None, str(blob_checkpoint), None).module.detector
+    learnt = copy.deepcopy(original)
+    learnt.backbone.stem.conv.conv.weight.data += 1
+    student.temper(learnt, original)
+    moved = learnt.backbone.stem.conv.conv.weight - original.backbone.stem.conv.conv.weight
+    assert moved.min() > 0.5 and moved.max() < 0.7
+    biases = [one.bbox_head.multi_level_conv_obj[0].bias for one in (learnt, original)]
+    assert biases[0] < biases[1]
 
 
 def test_labelled_sequences_join_the_examples(tmp_path):

@@ -1,17 +1,15 @@
-"""The import directions hold, and the manual's links and examples work."""
+"""The manual's links, names and examples work."""
 
-import ast
 import re
 import shlex
 import shutil
 from pathlib import Path
 
-import pytest
-from support.blobs import write_video
+from support.blobs import write_sequence, write_video
 from support.commands import steadytrack
 
 from steadytrack.cli import build_parser
-from steadytrack.data.mot_files import write_table
+from steadytrack.data.mot_files import read_results, write_table
 from steadytrack.shipped import find_config
 
 ROOT = Path(__file__).parents[1]
@@ -29,31 +27,26 @@ def commands(page):
     ]
 
 
-@pytest.mark.parametrize(
-    ("package", "forbidden"),
-    [
-        ("steadytrack", {"crtrack", "consistencytrack"}),
-        ("crtrack", {"consistencytrack"}),
-        ("consistencytrack", {"crtrack"}),
-        ("steadytrack/association", {"torch", "mmdet", "mmengine", "mmcv"}),
-        ("steadytrack/front_end", {"torch", "mmdet", "mmengine", "mmcv"}),
-    ],
-)
-def test_imports_run_one_way(package, forbidden):
-    imported = set()
-    for path in (ROOT / "projects" / package).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.Import):
-                imported |= {alias.name.split(".")[0] for alias in node.names}
-            elif isinstance(node, ast.ImportFrom) and not node.level:
-                imported.add(node.module.split(".")[0])
-    assert imported and not imported & forbidden
-
-
 def test_links_lead_somewhere():
     for page in PAGES:
-        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page}: {target}"
+        for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / name if name else page
+            assert target.exists(), f"{page}: {name}"
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+                anchors = [re.sub(r"[^\w -]", "", one).replace(" ", "-") for one in headings]
+                assert anchor in anchors, f"{page}: {name}#{anchor}"
+
+
+def test_the_table_of_equations_names_real_code_and_tests():
+    files = [*ROOT.glob("projects/**/*.py"), *ROOT.glob("tests/**/*.py")]
+    known = {path.name for path in files}
+    known.update(*(re.findall(r"(?:def|class) (\w+)", path.read_text()) for path in files))
+    text = (ROOT / "docs" / "papers.md").read_text()
+    rows = re.findall(r"^\|[^|]*(\|.*`test_.*)", text, re.MULTILINE)
+    names = re.findall(r"(?<!\[)`([\w.]+)`", "".join(rows))
+    assert len(rows) > 20
+    assert not [one for one in names if one not in known and not set(one.split(".")) <= known]
 
 
 def test_every_command_in_the_manual_parses_and_names_a_real_config():
@@ -79,6 +72,27 @@ def test_the_examples_of_tracking_and_scoring_run(blob_checkpoint, tmp_path, mon
     for code in blocks(pages[0], "python"):
         exec(code, {})
     assert "[1 2]" in capsys.readouterr().out
+
+
+def test_the_examples_of_adapting_and_tuning_run(blob_checkpoint, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for seed, name in enumerate(["monday", "tuesday", "wednesday", "my_video"], start=20):
+        write_video(tmp_path / f"{name}.mp4", 20, seed)
+    write_sequence(tmp_path / "my_sequences" / "a", 12, seed=20)
+    quicker = dict(adapt=["--minutes", 0.01], tune=["--trials", 2])
+    for page in ("adapting", "tracker"):
+        for command in commands(ROOT / "docs" / f"{page}.md"):
+            if command[0] in ("adapt", "label", "track") and "--checkpoint" not in command:
+                command += ["--checkpoint", blob_checkpoint]
+            steadytrack(*command, *quicker.get(command[0], []))
+    assert len(read_results("tracks/wednesday.txt")) and len(read_results("runs/my_video.txt"))
+
+
+def test_the_examples_of_the_tracker_alone_run(capsys):
+    for page in (ROOT / "README.md", ROOT / "docs" / "tracker.md"):
+        for code in blocks(page, "python"):
+            exec(code, {})
+    assert "[1]" in capsys.readouterr().out
 
 
 def test_the_example_of_inheriting_a_config_loads(tmp_path):

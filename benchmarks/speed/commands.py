@@ -1,0 +1,67 @@
+"""Times each command, start to exit, on a small and a large input.
+
+It needs $STEADYTRACK_DATA and an idle machine, and writes benchmarks/results/commands.csv. Exports
+and compiled code are cached first, as after any first run.
+"""
+
+import csv
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+DATA = Path(os.environ.get("STEADYTRACK_DATA", "data")).absolute()
+MODEL = "--model", "yolox-nano", "--checkpoint", DATA / "yolox_nano_coco.pth"
+FOOTAGE = {"small": "TUD-Campus", "large": "PETS09-S2L1"}  # 71 and 795 frames
+
+
+def run(folder: str, *arguments: object) -> dict[str, float]:
+    command = [sys.executable, "-m", "steadytrack", *map(str, arguments)]
+    start = time.perf_counter()
+    child = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        raise SystemExit(f"failed: {' '.join(command)}")
+    return dict(seconds=round(time.perf_counter() - start, 1), MB=usage.ru_maxrss // 1024)
+
+
+def commands(name: str) -> dict[str, tuple]:
+    """In an order in which each finds what the earlier ones wrote."""
+    sequence, tracks = DATA / "MOT15" / "train" / name, f"tracks/{name}.txt"
+    dataset = "test_dataloader.dataset"
+    where = "--cfg-options", f"{dataset}.data_root={sequence}", f"{dataset}.split=all"
+    return {
+        "darken": ("darken", sequence, f"dark/{name}"),
+        "track": ("track", f"dark/{name}", *MODEL, "--out", "tracks", "--save-detections"),
+        "track --offline --cvat": ("track", sequence, *MODEL, "--out", "o", "--offline", "--cvat"),
+        "track --preview": ("track", f"dark/{name}", *MODEL, "--out", "o", "--preview"),
+        "track --detections": ("track", "--detections", f"tracks/{name}.det.txt", "--out", "o"),
+        "eval": ("eval", sequence, tracks),
+        "eval --report": ("eval", sequence, tracks, "--report", "report.html"),
+        "tune": ("tune", sequence, "--detections", "tracks", "--out", "mine.json"),
+        "label": ("label", f"dark/{name}", *MODEL, "--out", "labels"),
+        "test": ("test", "steadytrack_yolox-nano_night", MODEL[-1], *where),
+        "export": ("export", *MODEL, "--out", "exported"),
+    }
+
+
+def main() -> None:
+    rows = []
+    for size, name in FOOTAGE.items():
+        with tempfile.TemporaryDirectory() as folder:
+            for classes in ("person", "all") if size == "small" else ():
+                first = "track", DATA / "MOT15" / "train" / name, *MODEL, "--end", 0.2
+                run(folder, *first, "--classes", classes, "--offline", "--out", "warm")
+            for label, arguments in commands(name).items():
+                rows.append(dict(command=label, input=size) | run(folder, *arguments))
+                print(rows[-1], flush=True)
+    with (Path(__file__).parents[1] / "results" / "commands.csv").open("w") as file:
+        table = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
+        table.writeheader()
+        table.writerows(rows)
+
+
+if __name__ == "__main__":
+    main()
