@@ -1,6 +1,8 @@
 """The import directions hold."""
 
 import ast
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -27,3 +29,8 @@ def test_imports_run_one_way(package, forbidden):
             elif isinstance(node, ast.ImportFrom) and not node.level:
                 imported.add(node.module.split(".")[0])
     assert imported and not imported & forbidden
+
+
+def test_labelling_with_an_export_needs_no_torch():
+    check = "import sys, steadytrack.adaptation.model_labelled; sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0

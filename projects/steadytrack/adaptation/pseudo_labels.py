@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from mmdet.evaluation.functional import bbox_overlaps
 
+from steadytrack.association.matching import overlap_matrix
 from steadytrack.data.box_table import BoxTable
 from steadytrack.data.frames import Frame
 from steadytrack.inference.frame_tracker import Detections, FrameTracker
@@ -58,7 +58,7 @@ def label_stretch(
     for frame, rows, seen in zip(frames, slices, people, strict=True):
         boxes = table.boxes[rows]
         loose = seen.boxes[seen.scores > _DOUBTFUL * strong]
-        loose = loose[bbox_overlaps(loose, boxes).max(axis=1, initial=0) < _MATCH_IOU]
+        loose = loose[overlap_matrix(loose, boxes).max(axis=1, initial=0) < _MATCH_IOU]
         undecided = np.vstack([boxes[~is_person[rows] & ~is_other[rows]], loose])
         scale, taken = np.tile(frame.scale, 2), table[rows][is_person[rows]]
         labelled.append(
@@ -95,7 +95,7 @@ def _best_scores(table: BoxTable, found: list[Detections]) -> np.ndarray:
     """The highest score among the detections on each row's box; 0 if there is none."""
     slices = table.frame_slices(range(1, len(found) + 1))
     matched = (
-        (bbox_overlaps(table.boxes[rows], one.boxes) > _MATCH_IOU) * one.scores
+        (overlap_matrix(table.boxes[rows], one.boxes) > _MATCH_IOU) * one.scores
         for rows, one in zip(slices, found, strict=True)
     )
     return np.concatenate([scores.max(axis=1, initial=0) for scores in matched])

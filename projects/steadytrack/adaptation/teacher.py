@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
-from mmdet.evaluation.functional import bbox_overlaps
 
+from steadytrack.association.matching import overlap_matrix
 from steadytrack.data.frames import Frame
 from steadytrack.inference.frame_tracker import Detections
 from steadytrack.inference.networks import Networks
@@ -21,7 +21,7 @@ def look_closely(networks: Networks, frame: Frame) -> Detections:
     looks = [_look(networks, frame, *look) for look in _LOOKS]
     boxes, scores, labels = (np.concatenate(column) for column in zip(*looks, strict=True))
     look_of = np.repeat(np.arange(len(looks)), [len(look.scores) for look in looks])
-    is_same = (bbox_overlaps(boxes, boxes) > _SAME_OBJECT_IOU) & (labels[:, None] == labels)
+    is_same = (overlap_matrix(boxes, boxes) > _SAME_OBJECT_IOU) & (labels[:, None] == labels)
     is_free, leaders = np.ones(len(boxes), bool), []
     merged_boxes, merged_scores = boxes.copy(), scores.copy()
     for leader in np.argsort(-scores):

@@ -19,6 +19,14 @@ def box_overlaps(first: Any, second: Any) -> tuple[np.ndarray, np.ndarray, np.nd
     return np.repeat(rows, np.diff(starts)), columns[partners], values
 
 
+def overlap_matrix(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The same as an (M, N) array of IoUs."""
+    matrix = np.zeros((len(first), len(second)))
+    rows, columns, values = box_overlaps(first, second)
+    matrix[rows, columns] = values
+    return matrix
+
+
 def best_pairs(rows: np.ndarray, columns: np.ndarray, gains: np.ndarray) -> np.ndarray:
     """Indices of the candidate pairs that form the one-to-one matching of largest total gain."""
     if len(rows) == 0:
