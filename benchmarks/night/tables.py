@@ -21,6 +21,7 @@ FIRST, SECOND = 1016, 300  # steps; the first is the supervised config's 8 epoch
 LABELLED, UNLABELLED = "train_dataloader.dataset.sources.0.", "train_dataloader.dataset.sources.1."
 SCENES = "MOT17", "MOT17-stride5"
 SECOND_RATE = {"optim_wrapper.optimizer.lr": 3e-4}
+SAME_NMS = {"model.test_cfg.nms.iou_threshold": 0.7}  # Rows must differ in their training alone.
 
 
 def semi(name: str, after: Training, steps: int, adaptive: bool, changes: dict) -> Training:
@@ -39,7 +40,7 @@ def with_all_labels() -> list[Training]:
     return [
         dark,
         Training("dark", SUPERVISED, SECOND, dark, SECOND_RATE),
-        Training("tracks", TAUGHT, SECOND, dark, unlabelled=(DATA / "night" / "MOT15",)),
+        Training("tracks", TAUGHT, SECOND, dark, SAME_NMS, (DATA / "night" / "MOT15",)),
         semi("adaptive teacher", dark, SECOND, True, {}),
         semi("centre 0", dark, SECOND, False, simota),
         *(
@@ -58,7 +59,7 @@ def with_scarce_labels(seed: int) -> list[Training]:
     unlabelled = {UNLABELLED + "data_root": list(map(str, footage)), UNLABELLED + "max_frames": 999}
     start = Training(f"scarce {seed}, phase one", SUPERVISED, 200, changes=few)
     return [
-        Training(f"scarce {seed}, tracks", TAUGHT, 400, start, few, footage),
+        Training(f"scarce {seed}, tracks", TAUGHT, 400, start, few | SAME_NMS, footage),
         Training(f"scarce {seed}, labels alone", SUPERVISED, 400, start, few | SECOND_RATE),
         semi(f"scarce {seed}, paper", start, 400, True, few | unlabelled),
     ]

@@ -2,6 +2,8 @@
 _base_ = "../crtrack/yolox-nano_1xb8-8e_night.py"
 
 load_from = "work_dirs/yolox-nano_1xb8-8e_night/epoch_8.pth"
+# Nothing in an undecided region is taught as background, so the student doubles its boxes.
+model = dict(test_cfg=dict(nms=dict(iou_threshold=0.4)))
 
 *loading, _, pack = _base_.labelled.pipeline
 # The student's view is harder than the teacher's was.
