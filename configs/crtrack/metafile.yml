@@ -15,6 +15,6 @@ Models:
       - Task: Multiple Object Tracking
         Dataset: MOT17-02, 09 and 11, second halves, darkened
         Metrics:
-          HOTA: 41.0
-          MOTA: 40.0
-          IDF1: 51.0
+          HOTA: 40.9
+          MOTA: 38.8
+          IDF1: 50.9
