@@ -4,13 +4,14 @@ It needs $STEADYTRACK_DATA and an idle machine, and writes benchmarks/results/co
 and compiled code are cached first, as after any first run.
 """
 
-import csv
 import os
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+
+from results_file import write_results
 
 DATA = Path(os.environ.get("STEADYTRACK_DATA", "data")).absolute()
 MODEL = "--model", "yolox-nano", "--checkpoint", DATA / "yolox_nano_coco.pth"
@@ -57,10 +58,7 @@ def main() -> None:
             for label, arguments in commands(name).items():
                 rows.append(dict(command=label, input=size) | run(folder, *arguments))
                 print(rows[-1], flush=True)
-    with (Path(__file__).parents[1] / "results" / "commands.csv").open("w") as file:
-        table = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
-        table.writeheader()
-        table.writerows(rows)
+    write_results("commands", rows)
 
 
 if __name__ == "__main__":

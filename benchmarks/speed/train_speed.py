@@ -4,7 +4,6 @@ It needs the night benchmark's frames under $STEADYTRACK_DATA and an idle machin
 benchmarks/results/train_speed.csv. Every step is timed, those that fill our cache too.
 """
 
-import csv
 import json
 import subprocess
 import sys
@@ -14,6 +13,7 @@ from pathlib import Path
 import mmdet
 import torch
 from mmengine import Config
+from results_file import write_results
 from stock import SIZE, stock_config
 
 from steadytrack.engine.configs import read_config
@@ -85,10 +85,7 @@ def main() -> None:
             with tempfile.TemporaryDirectory() as folder:
                 rows.append(measure(side, frozen_stages, Path(folder)))
             print(rows[-1], flush=True)
-    with (Path(__file__).parents[1] / "results" / "train_speed.csv").open("w") as file:
-        table = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
-        table.writeheader()
-        table.writerows(rows)
+    write_results("train_speed", rows)
 
 
 if __name__ == "__main__":

@@ -1,30 +1,15 @@
 # Learns from unlabelled footage through the labels that `steadytrack label` made by tracking it.
-_base_ = "../crtrack/yolox-nano_1xb8-8e_night.py"
+_base_ = ["../crtrack/yolox-nano_1xb8-8e_night.py", "../_base_/harder_view.py"]
 
 load_from = "work_dirs/yolox-nano_1xb8-8e_night/epoch_8.pth"
 # Nothing in an undecided region is taught as background, so the student doubles its boxes.
 model = dict(test_cfg=dict(nms=dict(iou_threshold=0.4)))
 
 *loading, _, pack = _base_.labelled.pipeline
-# The student's view is harder than the teacher's was.
-harder = [
-    dict(type="RandomWindow", size=(512, 352), zoom=(0.6, 1.4)),
-    dict(type="YOLOXHSVRandomAug", hue_delta=15, value_delta=5),
-    dict(
-        type="LowLightAugment",
-        prob=0.5,
-        image_scale=0.5,
-        contrast=0.9,
-        brightness=(0.7, 1.3),
-        blur=(0.5, 2.5),
-        gamma=1.0,
-        noise=(0.005, 0.03),
-    ),
-]
 model_labelled = dict(
     type="MOTFrameDataset",
     data_root=f"{_base_.data_root}/night/model-labelled",
-    pipeline=[*loading, *harder, pack],
+    pipeline=[*loading, *_base_.harder_view, pack],
 )
 train_dataloader = dict(
     sampler=dict(source_ratio=[1, 1]), dataset=dict(sources=[_base_.labelled, model_labelled])

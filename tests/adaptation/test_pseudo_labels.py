@@ -87,3 +87,15 @@ def test_the_first_stretches_are_spread_over_sources_and_time(tmp_path):
     assert np.histogram([s.start for s in stretches[:9] if s.source is long], 4, (0, 600))[0].all()
     spans = sorted((s.start, s.end) for s in stretches if s.source is long)
     assert [start for start, _ in spans] == [0, *(end for _, end in spans[:-1])]
+
+
+def test_footage_that_cannot_seek_is_decoded_once_for_all_its_stretches(tmp_path):
+    for number in range(48):
+        write_image(tmp_path / f"{number}.png", FRAMES[0].image)
+    source, starts = FrameFolder(tmp_path), []
+    source.frame_rate, source.can_seek, read = 1.0, False, source.frames
+    source.frames = lambda bounds, start: starts.append(start) or read(bounds, start)
+    stretches = spread_stretches([source])
+    seen = [[frame.index for frame in stretch.views((200, 100))] for stretch in stretches]
+    assert seen == np.arange(48).reshape(4, 12).tolist() and starts == [0]
+    assert next(stretches[1].views((200, 100))).index == 12

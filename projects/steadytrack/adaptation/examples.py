@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from mmcv.transforms import Compose
 from mmdet.registry import DATASETS, TRANSFORMS
 from mmdet.structures.bbox import HorizontalBoxes
+from mmengine.config import Config
 
 from steadytrack.adaptation.pseudo_labels import LabelledFrame
+from steadytrack.shipped import find_config
 
-_WINDOW = (512, 352)
 _LABELLED_SHARE = 0.5
 
 
@@ -23,22 +23,10 @@ class Examples:
     ) -> None:
         self._frames = frames
         smallest = np.min([frame.image.shape[1::-1] for frame in frames], axis=0)
-        window = tuple(np.minimum(_WINDOW, np.maximum(smallest // 32, 2) * 32).tolist())
-        augment: list[dict[str, Any]] = [
-            dict(type="RandomWindow", size=window, zoom=(0.6, 1.4)),
-            dict(type="YOLOXHSVRandomAug", hue_delta=15, value_delta=5),
-            dict(
-                type="LowLightAugment",
-                prob=0.5,
-                image_scale=0.5,
-                contrast=0.9,
-                brightness=(0.7, 1.3),
-                blur=(0.5, 2.5),
-                gamma=1.0,
-                noise=(0.005, 0.03),
-            ),
-            dict(type="PackDetInputs"),
-        ]
+        augment = Config.fromfile(find_config("_base_/harder_view.py")).harder_view
+        window = np.minimum(augment[0]["size"], np.maximum(smallest // 32, 2) * 32)
+        augment[0]["size"] = tuple(window.tolist())
+        augment.append(dict(type="PackDetInputs"))
         self._augment = Compose([TRANSFORMS.build(step) for step in augment])
         self._labelled = labelled and DATASETS.build(
             dict(

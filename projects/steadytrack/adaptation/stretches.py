@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from steadytrack.data.frames import Frame, Source
+from steadytrack.data.frames import Frame, ReadOnwards, Source
 from steadytrack.errors import InputError
 from steadytrack.front_end import FrontEnd, Overrides
 
@@ -49,4 +49,6 @@ def _stretches(source: Source) -> list[Stretch]:
     order = list(range(count))
     if source.can_seek:
         order.sort(key=lambda index: (index + 1) * _GOLDEN_RATIO % 1)
+    else:
+        source = ReadOnwards(source)
     return [Stretch(source, edges[index], edges[index + 1]) for index in order]

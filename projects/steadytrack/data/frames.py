@@ -79,3 +79,26 @@ class FrameFolder(Source):
             if start <= (timestamp := index / self.frame_rate) < end:
                 image, size = read_resized(path, bounds, keep_fractions=bounds is not None)
                 yield Frame(image, index, timestamp, size)
+
+
+class ReadOnwards(Source):
+    """A source that cannot seek, whose next reading goes on from where the last one ended."""
+
+    def __init__(self, source: Source) -> None:
+        self.name, self.location, self.length = source.name, source.location, source.length
+        self.frame_rate, self._source = source.frame_rate, source
+        self._rest: Iterator[Frame] = iter(())
+        self._waiting: Frame | None = None
+        self._stopped_at: tuple[object, float] | None = None
+
+    def frames(
+        self, bounds: tuple[int, int] | None = None, start: float = 0.0, end: float = math.inf
+    ) -> Iterator[Frame]:
+        if self._stopped_at != (bounds, start):
+            self._rest = self._source.frames(bounds, start)
+            self._waiting = next(self._rest, None)
+        self._stopped_at = None
+        while self._waiting and self._waiting.timestamp < end:
+            yield self._waiting
+            self._waiting = next(self._rest, None)
+        self._stopped_at = bounds, end

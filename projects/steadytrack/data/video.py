@@ -6,6 +6,7 @@ import math
 import re
 import time
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from urllib.parse import urlparse
 
@@ -94,7 +95,7 @@ class Video(Source):
     ) -> Iterator[tuple[int, float, av.VideoFrame]]:
         """Position, timestamp and picture of each frame, from a key frame before `start`."""
         stream = container.streams.video[0]
-        ticks = self._frame_ticks() if start > 0 and self.can_seek else []
+        ticks = self._frame_ticks if start > 0 and self.can_seek else []
         tick_length = float(stream.time_base or 0)
         if ticks:
             container.seek(ticks[0] + int(start / tick_length), stream=stream)
@@ -120,6 +121,7 @@ class Video(Source):
         if reached + _END_TOLERANCE < (stated := _stated_end(container)):
             raise InputError(f"{self._label}: cut short, at {reached:.1f} s of {stated:.1f}")
 
+    @cached_property
     def _frame_ticks(self) -> list[int]:
         """Every frame's time, read without decoding, so that frames keep their numbers."""
         if self.is_live:
