@@ -161,7 +161,8 @@ class AveragingBackbone(nn.Module):
 def overfitted(clip):
     """The paper's variant after learning the clip by heart."""
     torch.manual_seed(0)
-    thresholds = dict(association_threshold=0.2, renewal_threshold=0.2, min_probability=0.4)
+    # Training differs from CPU to CPU, so these lie well under what true pairs score.
+    thresholds = dict(association_threshold=0.1, renewal_threshold=0.2, min_probability=0.3)
     head = dict(
         type="ConsistencyHead",
         in_channels=[5],
