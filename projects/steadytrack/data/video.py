@@ -69,7 +69,7 @@ class Video(Source):
             raise InputError(f"{self._label}: there are no frames in this video")
 
     def count_frames(self) -> int:
-        """How many there are, without decoding them. A header's `length` may be absent or off."""
+        """How many there are, without decoding them. Not every header states `length`."""
         with self._open() as container:
             packets = container.demux(container.streams.video[0])
             return sum(packet.size > 0 and not packet.is_discard for packet in packets)

@@ -40,7 +40,7 @@ class UnlabelledDataset(BaseDetDataset):
             if isinstance(source, FrameFolder):
                 images += source.images[:: math.ceil(len(source.images) / self.max_frames)]
             elif isinstance(source, Video):
-                length = source.count_frames()
+                length = source.length or source.count_frames()
                 step = max(math.ceil(length / self.max_frames), 1)
                 images += unpacked_frames(source, range(0, max(length, 1), step))
         return [dict(img_id=i, img_path=str(path), instances=[]) for i, path in enumerate(images)]
