@@ -14,6 +14,7 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
 
 # A wheel, a git URL and an editable install, each used from outside the checkout.
 test-install: $(VENV)/.dev

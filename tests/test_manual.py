@@ -9,8 +9,8 @@ from support.blobs import write_sequence, write_video
 from support.commands import steadytrack
 
 from steadytrack.cli import build_parser
-from steadytrack.data.mot_files import read_results, write_table
-from steadytrack.shipped import find_config
+from steadytrack.formats.mot_files import read_results, write_table
+from steadytrack.system.shipped import find_config
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("projects/*/README.md")]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from steadytrack.tuning import load_clips
+from steadytrack.workflows.tune import load_clips
 
 RESULTS = Path(__file__).parents[1] / "results"
 MOT17, DANCE, LOW_RATE, NIGHT = "MOT17-val-half", "DanceTrack-val-13", "MOT17-fifth-frames", "night"

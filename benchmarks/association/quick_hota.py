@@ -15,7 +15,7 @@ from steadytrack.association.core.records import REPORT, SCENE, TRACK
 from steadytrack.association.offline import refine_tracks
 from steadytrack.association.table import FRAME_RATE
 from steadytrack.evaluation.scores import distractor_classes
-from steadytrack.tuning import score_clips
+from steadytrack.workflows.tune import score_clips
 
 THRESHOLDS = np.arange(0.05, 0.99, 0.05) - np.finfo(float).eps
 

@@ -26,9 +26,9 @@ from clips import (
 from contenders import TAKE_EMBEDDINGS, ours, peers
 
 from steadytrack.association import PRESETS, Settings, load_preset
-from steadytrack.data.box_table import BoxTable
 from steadytrack.evaluation.summary import score_sequences
-from steadytrack.tuning import score_clips
+from steadytrack.structures.box_table import BoxTable
+from steadytrack.workflows.tune import score_clips
 
 _PATIENCE = 1.0  # seconds: a contender that has used this much on a case is not repeated
 

@@ -17,13 +17,13 @@ from mmengine.structures import InstanceData
 from PIL import Image
 
 from consistencytrack import DenseBoxes
-from steadytrack.allocator import keep_freed_memory
-from steadytrack.data.box_table import BoxTable
-from steadytrack.data.images import fitted_size
-from steadytrack.data.sequences import find_sequences
-from steadytrack.engine.checkpoints import read_checkpoint
-from steadytrack.engine.configs import read_config
 from steadytrack.evaluation.summary import score_sequences
+from steadytrack.formats.finding import find_sequences
+from steadytrack.media.images import fitted_size
+from steadytrack.mm.engine.checkpoints import read_checkpoint
+from steadytrack.mm.engine.configs import read_config
+from steadytrack.structures.box_table import BoxTable
+from steadytrack.system.allocator import keep_freed_memory
 
 SCALE = (960, 544)
 FOLDERS = {"day": "MOT17", "night": "night/MOT17"}

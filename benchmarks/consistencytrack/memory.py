@@ -13,7 +13,7 @@ from mmdet.structures import DetDataSample
 from mmengine.registry import init_default_scope
 
 from consistencytrack.structures import Frame
-from steadytrack.engine.configs import read_config
+from steadytrack.mm.engine.configs import read_config
 
 
 def imports_only(config):

@@ -10,9 +10,9 @@ from mmdet.registry import MODELS
 from mmengine.dataset import pseudo_collate
 
 from consistencytrack import DenseBoxes
-from steadytrack.data.datasets.transforms import LoadResizedImage, PackVideoFrame
-from steadytrack.engine.configs import read_config
-from steadytrack.models.fusing import fuse
+from steadytrack.mm.datasets.transforms import LoadResizedImage, PackVideoFrame
+from steadytrack.mm.engine.configs import read_config
+from steadytrack.mm.models.fusing import fuse
 
 FRAMES, WARM_UP = 20, 2
 

@@ -17,8 +17,8 @@ from ledger import record
 from scoring import scores
 
 from steadytrack import VideoTracker
-from steadytrack.data.sequences import MOTSequence
-from steadytrack.threads import usable_cores
+from steadytrack.formats.sequences import MOTSequence
+from steadytrack.system.threads import usable_cores
 
 CAMERAS = "MOT15/train/PETS09-S2L1", "MOT17/train/MOT17-09-FRCNN", "MOT17/train/MOT17-11-FRCNN"
 COCO = DATA / "yolox_nano_coco.pth"

@@ -7,12 +7,13 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from steadytrack.data.box_table import BoxTable
-from steadytrack.data.darken import LEVELS, frame_rng
-from steadytrack.data.images import read_image, write_image
-from steadytrack.data.sequences import MOTSequence, find_sequences
-from steadytrack.data.video_writer import VideoWriter
-from steadytrack.files import replacing
+from steadytrack.formats.finding import find_sequences
+from steadytrack.formats.sequences import MOTSequence
+from steadytrack.media.images import read_image, write_image
+from steadytrack.media.video_writer import VideoWriter
+from steadytrack.structures.box_table import BoxTable
+from steadytrack.system.files import replacing
+from steadytrack.workflows.darken import LEVELS, frame_rng
 
 DATA = Path(os.environ.get("STEADYTRACK_DATA", "data"))
 _AMBER = (0.5, 1.0, 1.05)  # on blue, green and red: the cast of the real night stills

@@ -10,13 +10,13 @@ import numpy as np
 from footage import DATA
 from ledger import record
 
-from steadytrack.data.frames import FrameFolder
-from steadytrack.data.images import read_resized, resize, write_image
-from steadytrack.data.night import NightModel
-from steadytrack.data.sensor import DarkSensor
-from steadytrack.data.sequences import find_sequences
-from steadytrack.front_end import measures
-from steadytrack.inference.drawing import brightened, caption
+from steadytrack.formats.finding import find_sequences
+from steadytrack.lowlight.front_end import measures
+from steadytrack.lowlight.night import NightModel
+from steadytrack.lowlight.sensor import DarkSensor
+from steadytrack.media.drawing import brightened, caption
+from steadytrack.media.frames import FrameFolder
+from steadytrack.media.images import read_resized, resize, write_image
 
 SIZE = (960, 544)
 

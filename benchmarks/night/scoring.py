@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from footage import Clip
 
 from steadytrack import Tracker, VideoTracker
-from steadytrack.data.box_table import BoxTable
 from steadytrack.evaluation.summary import score_detections, score_sequences
-from steadytrack.inference.history import online_table
+from steadytrack.pipeline.history import online_table
+from steadytrack.structures.box_table import BoxTable
 
 TRACKING = "HOTA", "DetA", "AssA", "MOTA", "IDF1"
 DETECTION = "mAP", "AP50", "AP75", "AR"

@@ -13,7 +13,7 @@ from scoring import scores
 from training import WORK, Training, steadytrack
 
 from steadytrack import VideoTracker
-from steadytrack.data.sequences import find_sequences
+from steadytrack.formats.finding import find_sequences
 
 SUPERVISED, SEMI = "yolox-nano_1xb8-8e_night", "semi-yolox-nano_1xb8-3e_night"
 TAUGHT, CRTRACK = "taught-yolox-nano_1xb8-400_night", "crtrack_yolox-nano_night"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from mmengine import Config
 
-from steadytrack.engine.configs import read_config
+from steadytrack.mm.engine.configs import read_config
 
 WORK = Path("work_dirs", "night")
 

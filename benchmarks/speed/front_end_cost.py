@@ -17,13 +17,13 @@ from unittest import mock
 import numpy as np
 
 from steadytrack import VideoTracker
-from steadytrack.allocator import keep_freed_memory
-from steadytrack.data.darken import LEVELS
-from steadytrack.data.frames import FrameFolder
-from steadytrack.data.video import Video
-from steadytrack.data.video_writer import VideoWriter
-from steadytrack.front_end import FrontEnd, Overrides
-from steadytrack.threads import share_cores_with_networks
+from steadytrack.lowlight.front_end import FrontEnd, Overrides
+from steadytrack.media.frames import FrameFolder
+from steadytrack.media.video import Video
+from steadytrack.media.video_writer import VideoWriter
+from steadytrack.system.allocator import keep_freed_memory
+from steadytrack.system.threads import share_cores_with_networks
+from steadytrack.workflows.darken import LEVELS
 
 DATA = Path(os.environ.get("STEADYTRACK_DATA", "data"))
 FRAMES = 60
@@ -58,7 +58,7 @@ def measure(video: Video, settings: bool | dict) -> tuple[float, float]:
     cost = milliseconds(FrontEnd(Overrides.of(settings)).enhance_all(frames))
     if frames[0].image.dtype != np.uint8:
         cost += milliseconds(video.frames(tracker.size))
-        with mock.patch("steadytrack.data.video.is_nearly_black", return_value=False):
+        with mock.patch("steadytrack.media.video.is_nearly_black", return_value=False):
             cost -= milliseconds(video.frames(tracker.size))
     return cost, milliseconds(tracker.track(video))
 

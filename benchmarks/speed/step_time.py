@@ -20,8 +20,8 @@ from mmengine.hub import get_config
 from mmengine.structures import InstanceData
 
 from steadytrack.cli._model import image_size
-from steadytrack.engine.configs import read_config
-from steadytrack.models.fusing import fuse
+from steadytrack.mm.engine.configs import read_config
+from steadytrack.mm.models.fusing import fuse
 
 STOCK = "mmdet::bytetrack/bytetrack_yolox_x_8xb4-80e_crowdhuman-mot17halftrain_test-mot17halfval.py"
 PAIRED = "consistencytrack-paper_yolox-x_1xb3-60e_mot17half"

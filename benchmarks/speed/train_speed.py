@@ -16,8 +16,8 @@ from mmengine import Config
 from results_file import write_results
 from stock import SIZE, stock_config
 
-from steadytrack.engine.configs import read_config
-from steadytrack.inference.loading import load_model
+from steadytrack.mm.engine.configs import read_config
+from steadytrack.mm.inference.loading import load_model
 
 STEPS, FRAME_STEP, WINDOW = 160, 6, (512, 352)  # about eight epochs, like the recipe
 STOCK_PIPELINE = [

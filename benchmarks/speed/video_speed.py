@@ -25,11 +25,11 @@ from mmdet.registry import MODELS
 from mmengine import Config, init_default_scope
 from stock import SIZE, stock_config
 
-from steadytrack.data.frames import FrameFolder
-from steadytrack.data.images import as_bytes
-from steadytrack.data.video_writer import VideoWriter
-from steadytrack.engine.checkpoints import read_checkpoint
-from steadytrack.engine.configs import read_config
+from steadytrack.media.frames import FrameFolder
+from steadytrack.media.images import as_bytes
+from steadytrack.media.video_writer import VideoWriter
+from steadytrack.mm.engine.checkpoints import read_checkpoint
+from steadytrack.mm.engine.configs import read_config
 
 HERE = Path(__file__).parent
 DATA = Path(os.environ.get("STEADYTRACK_DATA", "data"))

@@ -11,8 +11,8 @@ import torch
 from torch import Tensor, nn
 
 from consistencytrack.structures import Frame
-from steadytrack.data.images import read_resized, resize
-from steadytrack.files import cache_entry, file_identity, replacing
+from steadytrack.media.images import read_resized, resize
+from steadytrack.system.files import cache_entry, file_identity, replacing
 
 FORMAT_VERSION = 1
 

@@ -16,9 +16,9 @@ from mmdet.structures import TrackDataSample
 from mmengine.model import stack_batch
 from PIL import Image
 
-from steadytrack.data.datasets.mot import MOTFrameDataset
-from steadytrack.data.images import fitted_size
 from steadytrack.errors import InputError
+from steadytrack.media.images import fitted_size
+from steadytrack.mm.datasets.mot import MOTFrameDataset
 
 MOSAIC_TILES = 4
 

@@ -16,7 +16,7 @@ from torch import Tensor
 from consistencytrack.feature_cache import FeatureCache
 from consistencytrack.structures import Frame, FrameTruth
 from steadytrack.errors import InputError
-from steadytrack.models.samples import track_instances
+from steadytrack.mm.models.samples import track_instances
 
 
 @MODELS.register_module()

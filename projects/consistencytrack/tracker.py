@@ -10,8 +10,9 @@ from mmdet.registry import MODELS
 from torch import Tensor
 
 from consistencytrack.structures import Observations, Priors
-from steadytrack.association import Tracks, TrackTable, load_preset
+from steadytrack.association import TrackTable, load_preset
 from steadytrack.association.matching import box_overlaps, match_boxes
+from steadytrack.structures.tracks import Tracks
 
 PAPER_SETTINGS = {
     "high_score": 0.2,

@@ -7,11 +7,12 @@ import numpy as np
 from mmdet.registry import DATASETS
 from torch.utils.data import Dataset
 
-from steadytrack.data.box_table import PEDESTRIAN
-from steadytrack.data.images import read_resized
-from steadytrack.data.sequences import MOTSequence, find_sequences
 from steadytrack.errors import InputError
-from steadytrack.inference.crops import StripeCrops
+from steadytrack.formats.finding import find_sequences
+from steadytrack.formats.sequences import MOTSequence
+from steadytrack.media.crops import StripeCrops
+from steadytrack.media.images import read_resized
+from steadytrack.structures.box_table import PEDESTRIAN
 
 # Crops are stored with this much room on each side, so that jitter shows real surroundings.
 _MARGIN = 0.125

@@ -8,8 +8,8 @@ from mmdet.registry import MODELS
 
 from crtrack.embedder import identity_loss
 from steadytrack.errors import InputError
-from steadytrack.models.detect_and_track import DetectAndTrack
-from steadytrack.models.tracker import SteadyTracker
+from steadytrack.mm.models.detect_and_track import DetectAndTrack
+from steadytrack.mm.models.tracker import SteadyTracker
 
 
 @MODELS.register_module()

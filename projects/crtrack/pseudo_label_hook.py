@@ -8,7 +8,7 @@ from mmdet.registry import HOOKS
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
-from steadytrack.engine.runner import unwrapped
+from steadytrack.mm.engine.runner import unwrapped
 
 
 @HOOKS.register_module()

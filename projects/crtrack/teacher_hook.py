@@ -10,10 +10,10 @@ from mmengine.hooks import Hook
 from mmengine.runner import Runner
 from torch import Tensor
 
-from steadytrack.engine.averaging import move_towards
-from steadytrack.engine.loops import validation_is_due
-from steadytrack.engine.runner import require_finite, unwrapped
 from steadytrack.errors import InputError
+from steadytrack.mm.engine.averaging import move_towards
+from steadytrack.mm.engine.loops import validation_is_due
+from steadytrack.mm.engine.runner import require_finite, unwrapped
 
 _STATE_KEY = "adaptive_teacher"
 

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from steadytrack.association import Tracker, Tracks
-    from steadytrack.inference.video_tracker import VideoTracker
-    from steadytrack.shipped import find_config
+    from steadytrack.pipeline.video_tracker import VideoTracker
+    from steadytrack.system.shipped import find_config
 
 __version__ = "0.1.0"
 __all__ = ["Tracker", "Tracks", "VideoTracker", "find_config"]
@@ -18,8 +18,8 @@ __all__ = ["Tracker", "Tracks", "VideoTracker", "find_config"]
 _HOMES = {
     "Tracker": "association",
     "Tracks": "association",
-    "VideoTracker": "inference.video_tracker",
-    "find_config": "shipped",
+    "VideoTracker": "pipeline.video_tracker",
+    "find_config": "system.shipped",
 }
 
 

@@ -5,8 +5,8 @@ import pytest
 
 from steadytrack.association import Settings
 from steadytrack.association.offline import Refinement, refine_tracks
-from steadytrack.data.box_table import BoxTable
-from steadytrack.inference.stored import track_detections
+from steadytrack.pipeline.stored import track_detections
+from steadytrack.structures.box_table import BoxTable
 
 
 def walker(frames, y=0, speed=3.0):

@@ -5,10 +5,10 @@ import pytest
 from steadytrack import Tracker
 from steadytrack.association import Settings, load_preset
 from steadytrack.cli import main
-from steadytrack.data.box_table import BoxTable
-from steadytrack.data.mot_files import write_table
-from steadytrack.inference.stored import track_detections
-from steadytrack.tuning import hold_out, load_clips, score_clips
+from steadytrack.formats.mot_files import write_table
+from steadytrack.pipeline.stored import track_detections
+from steadytrack.structures.box_table import BoxTable
+from steadytrack.workflows.tune import hold_out, load_clips, score_clips
 
 
 def write_sequence(root, name, first_frame=1):

@@ -7,7 +7,7 @@ from mmdet.registry import MODELS
 from mmengine.registry import DefaultScope
 
 import consistencytrack  # noqa: F401
-from steadytrack.engine.configs import read_config
+from steadytrack.mm.engine.configs import read_config
 
 COLOURS = [(255, 40, 40), (40, 255, 40)]
 STARTS = np.array([[6, 8, 52, 62], [76, 34, 122, 88]])

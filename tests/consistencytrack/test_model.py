@@ -14,9 +14,9 @@ from torchvision.ops import box_iou
 
 from consistencytrack.structures import FrameTruth
 from steadytrack.association import Tracks
-from steadytrack.engine.configs import read_config
 from steadytrack.errors import InputError
-from steadytrack.models.samples import frame_tracks
+from steadytrack.mm.engine.configs import read_config
+from steadytrack.mm.models.samples import frame_tracks
 
 LOADING = [dict(type="LoadAnnotations"), dict(type="LoadResizedImage", scale=(128, 96))]
 DEVICES = [

@@ -6,7 +6,7 @@ import torch
 from mmdet.registry import DATASETS
 
 from steadytrack.cli import main
-from steadytrack.engine.configs import read_config
+from steadytrack.mm.engine.configs import read_config
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from torch import nn
 
 from crtrack import MOTIdentityDataset, SplitCosineOCSORTTracker, StripeEmbedder
 from crtrack.embedder import identity_loss
-from steadytrack.inference.crops import StripeCrops
+from steadytrack.media.crops import StripeCrops
 
 RED, GREEN, BLUE = (0, 0, 255), (0, 255, 0), (255, 0, 0)
 

@@ -7,7 +7,7 @@ from mmengine.config import ConfigDict
 from mmengine.structures import InstanceData
 
 from crtrack import ConsistentSamplingAssigner
-from steadytrack.models.yolox_head import IgnoringYOLOXHead
+from steadytrack.mm.models.yolox_head import IgnoringYOLOXHead
 
 
 def truth(*boxes):

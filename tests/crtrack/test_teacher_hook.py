@@ -9,8 +9,8 @@ from support.jobs import Recorder, run_job, semi_config
 from torch import nn
 
 from crtrack import AdaptiveTeacherHook
-from steadytrack.engine.checkpoints import read_checkpoint
 from steadytrack.errors import InputError
+from steadytrack.mm.engine.checkpoints import read_checkpoint
 
 
 def toy_runner():

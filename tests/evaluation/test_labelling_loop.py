@@ -9,12 +9,12 @@ import pytest
 from support.blobs import blob_frames, write_video
 from support.commands import refusal, steadytrack
 
-from steadytrack.data.box_table import BoxTable
-from steadytrack.data.images import read_image, write_image
-from steadytrack.data.mot_files import read_results, write_table
-from steadytrack.data.sequences import find_sequences
 from steadytrack.errors import InputError
-from steadytrack.tuning import load_clips
+from steadytrack.formats.finding import find_sequences
+from steadytrack.formats.mot_files import read_results, write_table
+from steadytrack.media.images import read_image, write_image
+from steadytrack.structures.box_table import BoxTable
+from steadytrack.workflows.tune import load_clips
 
 FRAMES = 40
 
@@ -113,7 +113,7 @@ def test_eval_and_tune_read_the_corrected_stretch(corrected, tmp_path, capsys):
 
 
 def test_training_gets_each_labelled_frame_with_its_own_boxes(corrected):
-    from steadytrack.data.datasets.mot import MOTFrameDataset
+    from steadytrack.mm.datasets.mot import MOTFrameDataset
 
     dataset = MOTFrameDataset(str(corrected))
     frames = list(blob_frames(FRAMES))

@@ -6,11 +6,11 @@ import trackeval
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from steadytrack.data.box_table import BoxTable
-from steadytrack.data.mot_files import read_labels, read_results, write_table
 from steadytrack.errors import InputError
 from steadytrack.evaluation.detection import detection_scores
 from steadytrack.evaluation.summary import score_sequences
+from steadytrack.formats.mot_files import read_labels, read_results, write_table
+from steadytrack.structures.box_table import BoxTable
 
 FRAMES = 40
 

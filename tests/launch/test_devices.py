@@ -6,7 +6,7 @@ from support.blobs import write_video
 from support.jobs import TINY, Recorder, run_job, semi_config
 
 from steadytrack import VideoTracker
-from steadytrack.engine.model_card import nested_dicts
+from steadytrack.mm.engine.model_card import nested_dicts
 
 STEP_TIME = Path(__file__).parents[2] / "benchmarks" / "speed" / "step_time.py"
 

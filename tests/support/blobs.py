@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 import torch
 
-from steadytrack.data.box_table import BoxTable
-from steadytrack.data.images import write_image
-from steadytrack.data.mot_files import write_table
-from steadytrack.data.video_writer import VideoWriter
+from steadytrack.formats.mot_files import write_table
+from steadytrack.media.images import write_image
+from steadytrack.media.video_writer import VideoWriter
+from steadytrack.structures.box_table import BoxTable
 
 SIZE = (192, 128)
 COLOURS = [(60, 60, 250), (60, 250, 60), (250, 120, 60), (60, 230, 230)]

@@ -2,7 +2,7 @@
 
 import json
 
-from steadytrack.data.images import write_image
+from steadytrack.media.images import write_image
 from support.blobs import SIZE, blob_frames, write_sequence, write_video
 
 

@@ -9,8 +9,8 @@ from mmdet.registry import RUNNERS
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
-from steadytrack.engine.configs import read_config
-from steadytrack.engine.model_card import nested_dicts
+from steadytrack.mm.engine.configs import read_config
+from steadytrack.mm.engine.model_card import nested_dicts
 
 TINY = dict(
     backbone=dict(deepen_factor=0.33, widen_factor=0.125, use_depthwise=False, frozen_stages=-1),

@@ -11,7 +11,7 @@ import torch
 from mmdet.registry import HOOKS
 from mmengine.hooks import Hook
 
-from steadytrack.files import replacing
+from steadytrack.system.files import replacing
 from support.blobs import SIZE, write_sequence
 from support.jobs import semi_config, small_config
 

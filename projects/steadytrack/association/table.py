@@ -1,12 +1,12 @@
 """The state of a tracker, and the steps of a frame for trackers that do their own matching."""
 
 import math
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from steadytrack.errors import InputError
+from steadytrack.structures.tracks import Tracks
 
 from .arrays import FLOAT, NO_MOTION, as_array, as_boxes, usable_boxes
 from .core import entry_points
@@ -15,28 +15,6 @@ from .settings import Settings
 
 FRAME_RATE = 30.0  # Ages and velocities are in frames at this rate.
 _LONGEST_STEP = 1e6  # frames; keeps the filter finite across any pause
-
-
-@dataclass(slots=True, eq=False)
-class Tracks:
-    """The tracks of one frame, oldest first.
-
-    Attributes:
-        ids: (M,) int64, from 1, unique in the frame and across classes.
-        boxes: (M, 4) float64, x1 y1 x2 y2 in pixels.
-        scores: (M,) float64, of each track's latest detection.
-        labels: (M,) int64.
-        detection_index: (M,) int64, the row of this frame's input, or -1 for a predicted box.
-    """
-
-    ids: np.ndarray
-    boxes: np.ndarray
-    scores: np.ndarray
-    labels: np.ndarray
-    detection_index: np.ndarray
-
-    def __len__(self) -> int:
-        return len(self.ids)
 
 
 def as_tracks(report: np.ndarray) -> Tracks:

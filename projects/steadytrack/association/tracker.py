@@ -11,6 +11,7 @@ import numba
 import numpy as np
 
 from steadytrack.errors import InputError
+from steadytrack.structures.tracks import Tracks
 
 from .arrays import (
     FLOAT,
@@ -26,7 +27,7 @@ from .core.entry_points import track_frame
 from .core.records import REPORT
 from .presets import load_preset
 from .settings import Settings
-from .table import Tracks, TrackState, as_tracks
+from .table import TrackState, as_tracks
 
 
 @functools.cache

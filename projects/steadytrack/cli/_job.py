@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from steadytrack.errors import InputError
-from steadytrack.shipped import find_config
+from steadytrack.system.shipped import find_config
 
 if TYPE_CHECKING:
     from mmengine.config import Config
@@ -36,7 +36,7 @@ def job_config(args: argparse.Namespace) -> "Config":
 
     from mmengine.config import DictAction
 
-    from steadytrack.engine.configs import read_config
+    from steadytrack.mm.engine.configs import read_config
 
     parser = argparse.ArgumentParser()
     parser.add_argument("options", nargs="*", action=DictAction)

@@ -5,7 +5,7 @@ import logging
 import math
 import re
 
-from steadytrack.inference.zoo import DEFAULT_MODEL, MODEL_NAMES
+from steadytrack.runtimes.zoo import DEFAULT_MODEL, MODEL_NAMES
 
 
 def add_model_arguments(parser: argparse.ArgumentParser, with_classes: bool = True) -> None:

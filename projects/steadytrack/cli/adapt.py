@@ -19,13 +19,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     started = time.monotonic()
-    from steadytrack.allocator import keep_freed_memory
-    from steadytrack.data.sources import find_sources
-    from steadytrack.threads import share_cores_with_networks
+    from steadytrack.media.sources import find_sources
+    from steadytrack.system.allocator import keep_freed_memory
+    from steadytrack.system.threads import share_cores_with_networks
 
     sources = [source for name in args.footage for source in find_sources(name, beside=args.out)]
 
-    from steadytrack.adaptation.job import CHECKPOINT, CLIP, Adaptation
+    from steadytrack.workflows.adapt.job import CHECKPOINT, CLIP, Adaptation
 
     keep_freed_memory()
     share_cores_with_networks()

@@ -17,8 +17,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from steadytrack.allocator import keep_freed_memory
-    from steadytrack.data.darken import darken
+    from steadytrack.system.allocator import keep_freed_memory
+    from steadytrack.workflows.darken import darken
 
     keep_freed_memory()
     frames = darken(args.source, args.target, args.level, args.seed)

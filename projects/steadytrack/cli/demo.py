@@ -15,7 +15,7 @@ def run(args: argparse.Namespace) -> None:
 
     import torch
 
-    from steadytrack.demo import steps
+    from steadytrack.workflows.demo import steps
 
     # A network this small gains little from threads, and they stall it when a core is busy.
     torch.set_num_threads(1)

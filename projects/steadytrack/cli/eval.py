@@ -5,8 +5,8 @@ import json
 import sys
 from pathlib import Path
 
-from steadytrack.data.splits import SPLITS
 from steadytrack.errors import InputError
+from steadytrack.formats.splits import SPLITS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -54,7 +54,7 @@ def run(args: argparse.Namespace) -> None:
         print(note, file=sys.stderr)
     print(json.dumps(comparison.as_json(), indent=2) if args.json else comparison.as_text())
     if args.report:
-        from steadytrack.report.page import write_report
+        from steadytrack.outputs.report.page import write_report
 
         write_report(args.report, comparison, args.footage)
         print(f"Wrote {args.report}", file=sys.stderr)

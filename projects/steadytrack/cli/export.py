@@ -12,12 +12,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from steadytrack.inference.runtimes import resolve, wanted_classes
+    from steadytrack.runtimes.loading import resolve, wanted_classes
 
     model, checkpoint = resolve(args.model, args.checkpoint)
 
-    from steadytrack.inference.loading import load_model
-    from steadytrack.inference.onnx_export import export_onnx
+    from steadytrack.mm.inference.loading import load_model
+    from steadytrack.mm.inference.onnx_export import export_onnx
 
     loaded = load_model(model, checkpoint, wanted_classes(args.classes))
     print(loaded.report)

@@ -23,9 +23,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from steadytrack.data.sequences import require_distinct_names
-    from steadytrack.data.sources import find_sources
-    from steadytrack.threads import share_cores_with_networks
+    from steadytrack.formats.sequences import require_distinct_names
+    from steadytrack.media.sources import find_sources
+    from steadytrack.system.threads import share_cores_with_networks
 
     sources = [source for name in args.footage for source in find_sources(name)]
     require_distinct_names(source.name for source in sources)
@@ -33,8 +33,8 @@ def run(args: argparse.Namespace) -> None:
     if any(args.out.iterdir()):
         raise InputError(f"{args.out} holds other files; choose a new or empty folder")
 
-    from steadytrack.adaptation.labelling import NOBODY, count_people, open_teacher
-    from steadytrack.adaptation.model_labelled import write_sequences
+    from steadytrack.workflows.adapt.labelling import NOBODY, count_people, open_teacher
+    from steadytrack.workflows.adapt.model_labelled import write_sequences
 
     share_cores_with_networks()
     show_log()

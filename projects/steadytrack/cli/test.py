@@ -30,7 +30,7 @@ def run(args: argparse.Namespace) -> None:
     from mmdet.engine.hooks.utils import trigger_visualization_hook
     from mmengine.evaluator import DumpResults
 
-    from steadytrack.engine.checkpoints import latest_checkpoint
+    from steadytrack.mm.engine.checkpoints import latest_checkpoint
 
     # The config's own load_from is where training starts, not what it made.
     checkpoint = args.checkpoint or latest_checkpoint(config.work_dir)

@@ -12,7 +12,7 @@ from steadytrack.cli._model import add_model_arguments, image_size, positive_num
 from steadytrack.errors import InputError
 
 if TYPE_CHECKING:
-    from steadytrack.inference.job import TrackingJob
+    from steadytrack.workflows.track.job import TrackingJob
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -58,10 +58,10 @@ def run(args: argparse.Namespace) -> None:
             "--detections takes the place of a model and its front end; pass one or the other"
         )
 
-    from steadytrack.allocator import keep_freed_memory
-    from steadytrack.data.images import read_image
-    from steadytrack.inference.job import TrackingJob
-    from steadytrack.threads import share_cores_with_networks
+    from steadytrack.media.images import read_image
+    from steadytrack.system.allocator import keep_freed_memory
+    from steadytrack.system.threads import share_cores_with_networks
+    from steadytrack.workflows.track.job import TrackingJob
 
     keep_freed_memory()
     share_cores_with_networks()
@@ -79,7 +79,7 @@ def run(args: argparse.Namespace) -> None:
         should_stop=interrupted.is_set,
     )
     if args.detections:
-        from steadytrack.inference.stored_job import track_stored
+        from steadytrack.workflows.track.stored_job import track_stored
 
         track_stored(job, args.detections, args.camera_motion, args.source, args.preset, args.fps)
     else:
@@ -90,11 +90,11 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _track_footage(job: "TrackingJob", args: argparse.Namespace, stop: threading.Event) -> None:
-    from steadytrack.data.frames import FrameFolder
-    from steadytrack.data.images import write_image
-    from steadytrack.data.sources import find_sources
-    from steadytrack.inference.preview import preview
-    from steadytrack.inference.video_tracker import VideoTracker
+    from steadytrack.media.frames import FrameFolder
+    from steadytrack.media.images import write_image
+    from steadytrack.media.sources import find_sources
+    from steadytrack.pipeline.video_tracker import VideoTracker
+    from steadytrack.workflows.track.preview import preview
 
     sources = find_sources(args.source, beside=args.out)
     job.check([s.name for s in sources], [s.location for s in sources])

@@ -28,7 +28,7 @@ def run(args: argparse.Namespace) -> None:
 
     from mmengine.device import is_cuda_available
 
-    from steadytrack.engine.checkpoints import latest_checkpoint
+    from steadytrack.mm.engine.checkpoints import latest_checkpoint
 
     if not config.get("train_dataloader"):
         raise InputError(f"{args.config} has nothing to train: it sets no train_dataloader")

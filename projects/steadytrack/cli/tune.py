@@ -29,11 +29,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from steadytrack import tuning
     from steadytrack.association.presets import load_preset, preset_text
     from steadytrack.evaluation.summary import format_scores
-    from steadytrack.files import replacing
-    from steadytrack.progress import progress_bar
+    from steadytrack.system.files import replacing
+    from steadytrack.system.progress import progress_bar
+    from steadytrack.workflows import tune as tuning
 
     if args.trials < 1 or not 0 <= args.seed < 2**32:
         raise InputError("--trials must be at least 1, and --seed from 0 to 4,294,967,295")

@@ -5,7 +5,6 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from steadytrack.data.sequences import scene_name
 from steadytrack.errors import InputError
 from steadytrack.evaluation.pairing import Pairing, pair_up
 from steadytrack.evaluation.summary import (
@@ -14,6 +13,7 @@ from steadytrack.evaluation.summary import (
     score_detections,
     score_sequences,
 )
+from steadytrack.formats.sequences import scene_name
 
 JSON_VERSION = 1
 

@@ -3,7 +3,7 @@
 import numpy as np
 from faster_coco_eval import COCO, COCOeval_faster
 
-from steadytrack.data.box_table import BoxTable
+from steadytrack.structures.box_table import BoxTable
 
 _NAMES = {0: "mAP", 1: "AP50", 2: "AP75", 3: "AP_small", 4: "AP_medium", 5: "AP_large"}
 _NAMES |= {8: "AR", 9: "AR_small", 10: "AR_medium", 11: "AR_large"}

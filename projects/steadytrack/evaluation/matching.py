@@ -10,7 +10,7 @@ from typing import NamedTuple
 import lap
 import numpy as np
 
-from steadytrack.data.box_table import BoxTable
+from steadytrack.structures.box_table import BoxTable
 
 UNMATCHED = -1
 

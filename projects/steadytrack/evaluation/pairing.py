@@ -6,21 +6,19 @@ from pathlib import Path
 
 import numpy as np
 
-from steadytrack.data.box_table import BoxTable
-from steadytrack.data.cvat_archive import is_zip
-from steadytrack.data.mot_files import read_detections, read_labels, read_results
-from steadytrack.data.sequences import (
+from steadytrack.errors import InputError
+from steadytrack.formats.cvat_archive import is_zip
+from steadytrack.formats.finding import find_sequences, sequence_paths
+from steadytrack.formats.mot_files import read_detections, read_labels, read_results
+from steadytrack.formats.sequences import (
     DEFAULT_CLASSES,
     MOTSequence,
-    find_sequences,
-    is_sequence,
     require_distinct_names,
     scene_name,
-    sequence_paths,
-    visible_files,
 )
-from steadytrack.data.splits import split_frames
-from steadytrack.errors import InputError
+from steadytrack.formats.splits import split_frames
+from steadytrack.media.folders import is_sequence, visible_files
+from steadytrack.structures.box_table import BoxTable
 
 _TEXT_SUFFIXES = frozenset({".txt", ".csv", ".tsv"})
 

@@ -7,8 +7,6 @@ from typing import Any, NamedTuple
 import motrics
 import numpy as np
 
-from steadytrack.data.box_table import BoxTable
-from steadytrack.data.mot_files import DISTRACTORS
 from steadytrack.evaluation.matching import (
     UNMATCHED,
     Pairs,
@@ -18,6 +16,8 @@ from steadytrack.evaluation.matching import (
     on_distractors,
     overlapping_pairs,
 )
+from steadytrack.formats.mot_files import DISTRACTORS
+from steadytrack.structures.box_table import BoxTable
 
 _DISTRACTORS = tuple(DISTRACTORS.values())
 _MOT20_DISTRACTORS = (*_DISTRACTORS, 6)  # with non-motorised vehicles

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from steadytrack.data.box_table import PEDESTRIAN, BoxTable
-from steadytrack.data.mot_files import MAX_FRAME
 from steadytrack.errors import InputError
 from steadytrack.evaluation.scores import Counts, Matched, count, distractor_classes, match_class
+from steadytrack.formats.mot_files import MAX_FRAME
+from steadytrack.structures.box_table import PEDESTRIAN, BoxTable
 
 PEOPLE = {PEDESTRIAN: "person"}
 # HOTA keeps 150 bytes for each. A sequence of MOT17 has some tens of thousands.

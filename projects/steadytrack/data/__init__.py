@@ -1,1 +1,0 @@
-"""Files, frames and the night model. Only the `datasets` package needs MMDetection."""

@@ -1,6 +1,0 @@
-"""Makes dark footage fit for a detector. It imports neither torch nor MMDetection."""
-
-from steadytrack.front_end.enhancer import FrontEnd, View
-from steadytrack.front_end.treatment import Overrides, Treatment
-
-__all__ = ["FrontEnd", "Overrides", "Treatment", "View"]

@@ -1,1 +1,0 @@
-"""From a video to tracks and a video to watch."""

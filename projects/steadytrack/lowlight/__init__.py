@@ -1,0 +1,1 @@
+"""Making footage dark, and making dark footage fit for a detector."""

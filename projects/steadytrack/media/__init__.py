@@ -1,0 +1,1 @@
+"""Video and pictures: reading, writing, resizing and drawing."""

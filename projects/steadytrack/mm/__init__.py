@@ -1,0 +1,1 @@
+"""All that needs MMEngine. `steadytrack.components` registers it."""

@@ -1,0 +1,48 @@
+"""The night models as pipeline steps."""
+
+from typing import Any
+
+import numpy as np
+from mmcv.transforms import BaseTransform
+from mmdet.registry import TRANSFORMS
+
+from steadytrack.lowlight.night import NightModel
+from steadytrack.lowlight.sensor import DarkSensor
+
+
+@TRANSFORMS.register_module()
+class LowLightAugment(BaseTransform):
+    """Darkens `img` with the code of `steadytrack darken`. Geometry and data type are kept.
+
+    Args:
+        prob: the chance that an image is darkened.
+        image_scale: the picture's size relative to 1080p, which scales blur and noise. By default
+            it is judged from the image's area, so give it when the image is a crop.
+        **ranges: `contrast`, `brightness`, `blur`, `gamma` and `noise`, as in `NightModel`.
+    """
+
+    def __init__(self, prob: float = 1.0, image_scale: float | None = None, **ranges: Any) -> None:
+        self.prob, self.image_scale = prob, image_scale
+        self.model = NightModel(**ranges)
+
+    def transform(self, results: dict) -> dict:
+        rng = _seeded_generator()
+        if rng.uniform() < self.prob:
+            image = results["img"]
+            results["img"] = self.model(image, rng, self.image_scale).astype(image.dtype)
+        return results
+
+
+@TRANSFORMS.register_module()
+class DarkSensorAugment(BaseTransform):
+    """Films the uint8 `img` with a random `DarkSensor`. Geometry is kept."""
+
+    def transform(self, results: dict) -> dict:
+        rng = _seeded_generator()
+        results["img"] = DarkSensor.random(rng)(results["img"], rng)
+        return results
+
+
+def _seeded_generator() -> np.random.Generator:
+    # The global generator is the one that MMEngine seeds in each worker.
+    return np.random.default_rng(np.random.randint(2**31))

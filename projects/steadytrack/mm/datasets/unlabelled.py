@@ -1,0 +1,46 @@
+"""Footage without labels: any mix of videos and image folders."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, ClassVar
+
+from mmdet.datasets import BaseDetDataset
+from mmdet.registry import DATASETS
+
+from steadytrack.media.frames import FrameFolder
+from steadytrack.media.sources import find_sources
+from steadytrack.media.unpacked import unpacked_frames
+from steadytrack.media.video import Video
+
+
+@DATASETS.register_module()
+class UnlabelledDataset(BaseDetDataset):
+    """Every video and image under `data_root`, a path or a list of paths. Labels are never read.
+
+    Videos cannot be read in random order at speed, so their frames are unpacked once into the cache
+    folder (`STEADYTRACK_CACHE`).
+
+    Args:
+        max_frames: the most frames taken from one video or folder, evenly spaced.
+    """
+
+    METAINFO: ClassVar = {"classes": ("person",)}
+
+    def __init__(
+        self, data_root: str | Sequence[str], max_frames: int = 2000, **kwargs: Any
+    ) -> None:
+        self.roots = [data_root] if isinstance(data_root, str) else list(data_root)
+        self.max_frames = max_frames
+        super().__init__(**kwargs)
+
+    def load_data_list(self) -> list[dict]:
+        images: list[Path] = []
+        for source in (source for root in self.roots for source in find_sources(Path(root))):
+            if isinstance(source, FrameFolder):
+                images += source.images[:: math.ceil(len(source.images) / self.max_frames)]
+            elif isinstance(source, Video):
+                length = source.length or source.count_frames()
+                step = max(math.ceil(length / self.max_frames), 1)
+                images += unpacked_frames(source, range(0, max(length, 1), step))
+        return [dict(img_id=i, img_path=str(path), instances=[]) for i, path in enumerate(images)]

@@ -1,0 +1,1 @@
+"""A config or checkpoint as a `Detector`, in PyTorch or exported to ONNX."""

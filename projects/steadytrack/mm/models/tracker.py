@@ -1,0 +1,67 @@
+"""`steadytrack.Tracker` as an MMDetection tracker."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from mmdet.registry import MODELS
+from mmdet.structures import DetDataSample
+from mmengine.structures import InstanceData
+from torch import nn
+
+from steadytrack.mm.models.samples import as_arrays, track_instances
+from steadytrack.pipeline.frame_tracker import FrameTracker
+from steadytrack.structures.detections import Detections
+
+
+@MODELS.register_module()
+class SteadyTracker:
+    """Fits wherever MMDetection's `ByteTracker` does.
+
+    MMDetection's own models show a tracker no picture, so under them it uses boxes alone. Camera
+    motion and appearance need `DetectAndTrack`.
+
+    Args:
+        preset: a preset's name, or a file from `steadytrack tune`.
+        crops: the fields of `StripeCrops`, to suit the model's `reid`.
+        **settings: overrides of the preset.
+    """
+
+    def __init__(self, preset: str = "default", crops: dict | None = None, **settings: Any) -> None:
+        self.arguments = dict(preset=preset, crops=crops, **settings)
+        self.core = FrameTracker.build(preset, crops, **settings)
+
+    def reset(self) -> None:
+        self.core.reset()
+
+    def track(
+        self,
+        data_sample: DetDataSample,
+        frame: np.ndarray | None = None,
+        reid: nn.Module | None = None,
+        **_: Any,
+    ) -> InstanceData:
+        """Associate `pred_instances`, in source pixels. A `frame_id` of 0 starts a new video.
+
+        `frame` is the (H, W, 3) uint8 BGR image as it was resized for the detector.
+        """
+        if data_sample.get("frame_id") == 0:
+            self.reset()
+        found = data_sample.pred_instances
+        tracks, motion = self.core.update(
+            Detections(*as_arrays(found, "bboxes", "scores", "labels")),
+            data_sample.get("timestamp"),
+            frame,
+            data_sample.get("scale_factor", (1.0, 1.0)),
+            None if reid is None else partial(embed, reid),
+        )
+        data_sample.set_metainfo({"camera_motion": motion})
+        return track_instances(tracks, found.bboxes.device)
+
+
+@torch.no_grad()
+def embed(reid: nn.Module, stripes: np.ndarray) -> np.ndarray:
+    """Run a model with the interface of MMDetection's `BaseReID` on (N, 3, H, W) stripes."""
+    inputs = torch.from_numpy(stripes).to(next(reid.parameters()).device)
+    return reid(inputs, mode="tensor").float().cpu().numpy()

@@ -1,0 +1,1 @@
+"""Detectors and embedders that run without MMEngine, and the one way to open a model."""

@@ -1,0 +1,1 @@
+"""The data that passes between layers, and the protocols that their parts follow."""

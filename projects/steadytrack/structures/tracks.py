@@ -1,0 +1,50 @@
+"""What a tracker reports for one frame."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from steadytrack.structures.box_table import BoxTable
+
+
+@dataclass(slots=True, eq=False)
+class Tracks:
+    """The tracks of one frame, oldest first.
+
+    Attributes:
+        ids: (M,) int64, from 1, unique in the frame and across classes.
+        boxes: (M, 4) float64, x1 y1 x2 y2 in pixels.
+        scores: (M,) float64, of each track's latest detection.
+        labels: (M,) int64.
+        detection_index: (M,) int64, the row of this frame's input, or -1 for a predicted box.
+    """
+
+    ids: np.ndarray
+    boxes: np.ndarray
+    scores: np.ndarray
+    labels: np.ndarray
+    detection_index: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def select(self, rows: np.ndarray) -> "Tracks":
+        """The rows that an (M,) mask or an array of indices picks."""
+        columns = self.ids, self.boxes, self.scores, self.labels, self.detection_index
+        return Tracks(*(column[rows] for column in columns))
+
+
+class FrameTracks(NamedTuple):
+    """The tracks of the frame at `position`, from 0, and the (2, 3) camera motion into it."""
+
+    position: int
+    timestamp: float
+    tracks: Tracks
+    camera_motion: np.ndarray | None
+
+    def as_table(self) -> BoxTable:
+        tracks = self.tracks
+        return BoxTable.of(
+            self.position + 1, tracks.ids, tracks.boxes, tracks.scores, tracks.labels + 1
+        )

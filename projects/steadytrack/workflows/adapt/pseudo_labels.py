@@ -1,0 +1,116 @@
+"""Turns a stretch's detections into labels, by what tracking makes of them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from steadytrack.association.matching import overlap_matrix
+from steadytrack.pipeline.frame_tracker import FrameTracker
+from steadytrack.pipeline.history import refined_table
+from steadytrack.structures.box_table import BoxTable
+from steadytrack.structures.detections import Detections
+from steadytrack.structures.frames import Frame
+from steadytrack.structures.tracks import FrameTracks
+
+# Tracks are judged afterwards, so it costs little to start many.
+_EAGER_TRACKER: dict = dict(birth_score=0.4, high_score=0.25)
+_MATCH_IOU = 0.5
+_SHORTEST_TRACK, _LONGEST_GAP = 0.4, 0.8  # seconds
+# Shares of the teacher's own strong score, so that a teacher that is never sure can still start.
+_TRUSTED, _DOUBTFUL = 0.45, 0.2
+# What stands still may be a post, and what lies flat an animal; these need a plain high score.
+_SURE_SCORE = 0.45
+_LEAST_TRAVEL = 0.5  # of its own height, against the scene
+_WIDEST = 0.9  # width over height
+
+
+class LabelledFrame(NamedTuple):
+    """Model-labelled boxes, (N, 4) in the pixels of `image`: people, and regions left undecided.
+
+    Attributes:
+        ids: (N,) the track of each of `people`, within its stretch.
+    """
+
+    image: np.ndarray
+    people: np.ndarray
+    ids: np.ndarray
+    undecided: np.ndarray
+
+
+def label_stretch(
+    frames: Sequence[Frame], found: Sequence[Detections], person: int
+) -> list[LabelledFrame]:
+    """Weak boxes on a trusted track are people, and its short gaps are filled. Boxes off such
+    tracks are undecided, or background if they are very weak or better explained by another class.
+    """
+    people = [Detections(*(column[one.labels == person] for column in one)) for one in found]
+    others = [Detections(*(column[one.labels != person] for column in one)) for one in found]
+    tracker, history = FrameTracker.build(**_EAGER_TRACKER), []
+    for position, (frame, seen) in enumerate(zip(frames, people, strict=True)):
+        tracks, motion = tracker.update(seen, frame.timestamp, frame.image, frame.scale)
+        history.append(FrameTracks(position, frame.timestamp, tracks, motion))
+    table = refined_table(history)
+    scores = np.concatenate([one.scores for one in people])
+    strong = float((scores**5).sum() / ((scores**4).sum() + 1e-12))
+    is_person, is_other = _judge_tracks(table, history, people, others, strong)
+
+    labelled = []
+    slices = table.frame_slices(range(1, len(frames) + 1))
+    for frame, rows, seen in zip(frames, slices, people, strict=True):
+        boxes = table.boxes[rows]
+        loose = seen.boxes[seen.scores > _DOUBTFUL * strong]
+        loose = loose[overlap_matrix(loose, boxes).max(axis=1, initial=0) < _MATCH_IOU]
+        undecided = np.vstack([boxes[~is_person[rows] & ~is_other[rows]], loose])
+        scale, taken = np.tile(frame.scale, 2), table[rows][is_person[rows]]
+        labelled.append(
+            LabelledFrame(frame.image, taken.boxes * scale, taken.ids, undecided * scale)
+        )
+    return labelled
+
+
+def _judge_tracks(
+    table: BoxTable,
+    history: list[FrameTracks],
+    people: list[Detections],
+    others: list[Detections],
+    strong: float,
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each row, whether it is a person, and whether it is some other thing."""
+    support, rivalry = _best_scores(table, people), _best_scores(table, others)
+    times = np.array([frame.timestamp for frame in history])[table.frames - 1]
+    is_person, is_other = np.zeros((2, len(table)), bool)
+    for identity in np.unique(table.ids):
+        rows = np.flatnonzero(table.ids == identity)
+        seen_at = times[rows][support[rows] > 0]
+        is_other[rows] = rivalry[rows].sum() > support[rows].sum()
+        if is_other[rows[0]] or not len(seen_at) or np.ptp(seen_at) < _SHORTEST_TRACK:
+            continue
+        peak = np.percentile(support[rows], 80)
+        if peak >= _TRUSTED * strong and (peak >= _SURE_SCORE or _walks(table[rows], history)):
+            from_seen = np.abs(times[rows, None] - seen_at).min(axis=1)
+            is_person[rows] = from_seen <= _LONGEST_GAP / 2
+    return is_person, is_other
+
+
+def _best_scores(table: BoxTable, found: list[Detections]) -> np.ndarray:
+    """The highest score among the detections on each row's box; 0 if there is none."""
+    slices = table.frame_slices(range(1, len(found) + 1))
+    matched = (
+        (overlap_matrix(table.boxes[rows], one.boxes) > _MATCH_IOU) * one.scores
+        for rows, one in zip(slices, found, strict=True)
+    )
+    return np.concatenate([scores.max(axis=1, initial=0) for scores in matched])
+
+
+def _walks(track: BoxTable, history: list[FrameTracks]) -> bool:
+    """Whether it is upright, and gets somewhere once the camera's motion is taken out."""
+    width, height = np.median(track.boxes[:, 2:] - track.boxes[:, :2], axis=0)
+    centres = (track.boxes[:, :2] + track.boxes[:, 2:]) / 2
+    steps = np.zeros_like(centres)
+    for row, frame in enumerate(track.frames[1:], start=1):
+        motion = history[frame - 1].camera_motion
+        assert motion is not None
+        steps[row] = centres[row] - motion @ (*centres[row - 1], 1)
+    travel = np.ptp(steps.cumsum(axis=0), axis=0).max()
+    return bool(width < _WIDEST * height and travel > _LEAST_TRAVEL * height)

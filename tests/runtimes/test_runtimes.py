@@ -1,0 +1,152 @@
+import hashlib
+import subprocess
+import sys
+from unittest import mock
+
+import numpy as np
+import pytest
+import torch
+from support.blobs import SIZE, blob_frames, write_sequence, write_video
+from support.commands import refusal, steadytrack
+from support.jobs import run_job, small_config
+from support.servers import serving
+
+from steadytrack import VideoTracker
+from steadytrack.association.matching import match_boxes
+from steadytrack.errors import InputError
+from steadytrack.formats.mot_files import read_results
+from steadytrack.formats.sequences import MOTSequence
+from steadytrack.mm.engine.configs import read_config
+from steadytrack.mm.inference.loading import load_model
+from steadytrack.mm.models.fusing import fuse
+from steadytrack.runtimes import zoo
+
+
+def assert_same_tracks(first, second):
+    assert len(first) > 10 and first.ids.tolist() == second.ids.tolist()
+    np.testing.assert_allclose(first.boxes, second.boxes, atol=0.021)
+
+
+def test_test_track_and_an_export_give_the_same_tracks(blob_checkpoint, tmp_path):
+    folder, size = write_sequence(tmp_path / "a", 12, seed=21), (176, 117)
+    config = small_config("demo_crtrack", tmp_path, tmp_path / "test", size=size)
+    config.test_dataloader.dataset.update(data_root=str(folder), split="all")
+    config.load_from = str(blob_checkpoint)
+    run_job(config).test()
+    config.test_cfg.export_from, config.work_dir = 1, str(tmp_path / "exported")
+    with mock.patch("mmdet.models.YOLOX.predict", side_effect=AssertionError):
+        run_job(config).test()
+    loops = (read_results(tmp_path / name / "tracks" / "a.txt") for name in ("test", "exported"))
+    assert_same_tracks(*loops)
+    steadytrack("export", "--checkpoint", blob_checkpoint, "--out", tmp_path / "export")
+    assert (tmp_path / "export" / "embedder.onnx").is_file()
+    models = {
+        "torch": ("--checkpoint", blob_checkpoint, "--runtime", "torch"),
+        "onnx": ("--model", tmp_path / "export"),
+    }
+    for name, model in models.items():
+        steadytrack("track", folder, *model, "--size", "176x117", "--out", tmp_path / name)
+        tested = read_results(tmp_path / "test" / "tracks" / "a.txt")
+        assert_same_tracks(read_results(tmp_path / name / "a.txt"), tested)
+
+    stripes = np.random.default_rng(0).uniform(0, 255, (5, 3, 16, 16)).astype(np.float32)
+    exported = VideoTracker(tmp_path / "export")._model.embedder(stripes)
+    plain = VideoTracker(checkpoint=blob_checkpoint, runtime="torch")._model.embedder(stripes)
+    np.testing.assert_allclose(exported, plain, atol=1e-4)
+
+
+def test_a_second_run_needs_no_torch(blob_checkpoint, tmp_path):
+    write_video(tmp_path / "a.mp4", 5)
+    VideoTracker(checkpoint=blob_checkpoint)
+    script = (
+        "import sys; sys.modules['torch'] = None; from steadytrack import VideoTracker;"
+        "*_, last = VideoTracker(checkpoint=sys.argv[1]).track(sys.argv[2]); print(last.tracks.ids)"
+    )
+    command = [sys.executable, "-c", script, blob_checkpoint, tmp_path / "a.mp4"]
+    assert subprocess.check_output(command, text=True) == "[1 2]\n"
+
+
+@pytest.mark.parametrize("model", [None, "bytetrack_semi-yolox-nano"])
+def test_streams_are_independent(blob_checkpoint, tmp_path, model):
+    if model:
+        small_config(model, tmp_path, tmp_path, size=SIZE).dump(model := tmp_path / "model.py")
+    tracker = VideoTracker(model, blob_checkpoint)
+    videos = [[image for image, _ in blob_frames(6, seed)] for seed in (20, 21)]
+    streams = tracker.stream(), tracker.stream()
+    for images in zip(*videos, strict=True):
+        together = [stream.update(image) for stream, image in zip(streams, images, strict=True)]
+    for images, result in zip(videos, together, strict=True):
+        *_, alone = map(tracker.stream().update, images)
+        assert len(alone.tracks) == 2
+        np.testing.assert_array_equal(alone.tracks.boxes, result.tracks.boxes)
+
+
+def test_frames_are_checked(blob_checkpoint):
+    stream = VideoTracker(checkpoint=blob_checkpoint).stream()
+    assert stream.update(np.full((50, 70), 90, np.uint8)).frame.source_size == (70, 50)
+    with pytest.raises(InputError, match="float64"):
+        stream.update(np.zeros((50, 70, 3)))
+
+
+def test_batches_give_the_tracks_of_single_frames(blob_checkpoint, tmp_path):
+    write_video(tmp_path / "a.mp4", 7)
+    tracker = VideoTracker(checkpoint=blob_checkpoint, runtime="torch")
+    single = [result.tracks.boxes for result in tracker.track(tmp_path / "a.mp4")]
+    tracker._model.batch_size = 3
+    batched = [result.tracks.boxes for result in tracker.track(tmp_path / "a.mp4")]
+    np.testing.assert_allclose(np.concatenate(batched), np.concatenate(single), atol=0.01)
+
+
+def test_the_default_model_is_downloaded_once_and_checked(tmp_path, monkeypatch):
+    from mmdet.registry import MODELS
+    from mmengine.registry import init_default_scope
+
+    init_default_scope("mmdet")
+    coco = read_config(zoo.config_name(zoo.DEFAULT_MODEL)).model
+    coco.bbox_head.num_classes = 80
+    torch.save(MODELS.build(coco).state_dict(), path := tmp_path / "weights.pth")
+    name = f"tiny-{hashlib.sha256(path.read_bytes()).hexdigest()[:8]}.pth"
+    path.rename(tmp_path / name)
+    (tmp_path / "tiny-00000000.pth").write_bytes(b"something else")
+    write_video(clip := tmp_path / "a.mp4", 2)
+    command = "track", clip, "--out", tmp_path / "out", "--size", "96x64", "--runtime", "torch"
+
+    with serving(tmp_path) as address:
+        monkeypatch.setenv("STEADYTRACK_MODEL_ZOO", address)
+        for served, cause in (("absent.pth", "404"), ("tiny-00000000.pth", "wrong hash")):
+            monkeypatch.setitem(zoo._COCO_WEIGHTS, zoo.DEFAULT_MODEL, served)
+            message = refusal(*command)
+            assert cause in message and "--model yolox-tiny --checkpoint FILE" in message
+        monkeypatch.setitem(zoo._COCO_WEIGHTS, zoo.DEFAULT_MODEL, name)
+        steadytrack(*command)
+    assert VideoTracker(classes="all", runtime="torch").classes[:3] == ("person", "bicycle", "car")
+
+
+def test_real_weights_find_people_and_cars(reference_data):
+    weights = reference_data / "yolox_nano_coco.pth"
+    tracker = VideoTracker("yolox-nano", weights, classes=["car", "person"], runtime="torch")
+    street = reference_data / "MOT17-stride5" / "train" / "MOT17-13-S5"
+    found = next(tracker.track(street)).detections
+    assert tracker.size == (960, 544) and set(found.labels[found.scores > 0.4]) == {0, 1}
+
+
+def test_a_hugging_face_detector(reference_data):
+    tracker = VideoTracker("hf:facebook/detr-resnet-50", size=(480, 360))
+    campus = MOTSequence(reference_data / "MOT15" / "train" / "TUD-Campus")
+    found = next(tracker.track(campus.root))
+    matched, _ = match_boxes(found.tracks.boxes, campus.labels_at(range(1)).boxes, 0.5)
+    assert len(matched) >= 4 and not found.tracks.labels.any()
+
+
+def test_a_hugging_face_folder_that_holds_no_model(tmp_path):
+    with pytest.raises(InputError, match="cannot load the detector"):
+        VideoTracker(f"hf:{tmp_path}")
+
+
+def test_fusing_changes_no_output(blob_checkpoint):
+    detector = load_model(None, str(blob_checkpoint), None).module.detector
+    image = 255 * torch.rand(1, 3, 64, 96)
+    with torch.no_grad():
+        before = detector(image)
+        torch.testing.assert_close(fuse(detector)(image), before, atol=1e-3, rtol=1e-3)
+    assert not any(isinstance(part, torch.nn.BatchNorm2d) for part in detector.modules())
