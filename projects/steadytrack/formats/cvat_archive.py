@@ -11,9 +11,10 @@ import numpy as np
 
 from steadytrack.errors import InputError
 from steadytrack.formats.mot_files import DISTRACTORS, as_boxes, format_labels
-from steadytrack.formats.number_table import read_lines, read_numbers
+from steadytrack.formats.number_table import read_numbers
 from steadytrack.structures.box_table import BoxTable
 from steadytrack.system.files import replacing
+from steadytrack.system.text import read_text
 
 _BOXES, _CLASS_NAMES = "gt/gt.txt", "gt/labels.txt"
 _NO_TRACK, _NOT_WANTED = -1, 0
@@ -54,7 +55,7 @@ def read_archive(path: Path, class_names: Sequence[str]) -> BoxTable:
     if not is_archive(path):
         raise InputError(f"{path} lacks {_BOXES} or {_CLASS_NAMES}; export it from CVAT as MOT 1.1")
     with opened(path) as root:
-        names = "\n".join(read_lines(root / _CLASS_NAMES)).rstrip().split("\n")
+        names = read_text(root / _CLASS_NAMES).rstrip().split("\n")
         table = read_numbers(root / _BOXES, min_columns=8)
     numbers = _class_numbers(names, class_names)
     if not np.isin(numbers, range(1, len(class_names) + 1)).any():

@@ -3,19 +3,16 @@
 import csv
 import re
 import warnings
-import zipfile
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from itertools import compress
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from steadytrack.errors import InputError
-
-TextFile = Path | zipfile.Path
+from steadytrack.system.text import TextFile, read_text
 
 _NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?", re.IGNORECASE | re.ASCII)
 _WORD = re.compile(r"""[^\s,;"']+""")
@@ -39,22 +36,13 @@ class NumberTable(NamedTuple):
             raise InputError(f"{self.path}, line {self.lines[bad_rows.argmax()]}: {cause}")
 
 
-def read_lines(path: TextFile) -> list[str]:
-    try:
-        return path.read_text(encoding="utf-8-sig").split("\n")
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-
-
 def read_numbers(path: TextFile, min_columns: int) -> NumberTable:
     """Read rows of finite numbers, all of one length.
 
     Commas, semicolons, tabs or spaces may separate them. Empty rows, `#` comments, trailing
     separators and lines of text above the first row are passed over.
     """
-    stripped = [line.rstrip(_PADDING) for line in read_lines(path)]
+    stripped = [line.rstrip(_PADDING) for line in read_text(path).split("\n")]
     is_row = [line.lstrip()[:1] not in ("", "#") for line in stripped]
     rows, lines = list(compress(stripped, is_row)), np.flatnonzero(is_row) + 1
     first = next((at for at, row in enumerate(rows) if _is_data(row)), None)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from steadytrack.errors import InputError
 from steadytrack.structures.frames import DEFAULT_FRAME_RATE
+from steadytrack.system.text import read_text
 
 IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff"})
 _MARKERS = ("seqinfo.ini", "img1", "gt/gt.txt", "det/det.txt")
@@ -63,12 +64,12 @@ class SequenceFolder:
 
     @cached_property
     def _info(self) -> dict[str, str]:
+        path = self.root / "seqinfo.ini"
         parser = configparser.ConfigParser(interpolation=None)
         try:
-            parser.read(self.root / "seqinfo.ini", encoding="utf-8-sig")
-        except (configparser.Error, UnicodeDecodeError) as error:
-            cause = str(error).splitlines()[0]
-            raise InputError(f"{self.root / 'seqinfo.ini'}: {cause}") from None
+            parser.read_string(read_text(path) if path.exists() else "")
+        except configparser.Error as error:
+            raise InputError(f"{path}: {str(error).splitlines()[0]}") from None
         return {key: value for name in parser.sections() for key, value in parser[name].items()}
 
     def _stated(self, key: str) -> float:
