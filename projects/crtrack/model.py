@@ -39,7 +39,7 @@ class CRTrack(DetectAndTrack):
         """Takes a batch of `MOTIdentityDataset`: each person's stripes, and who they are."""
         if self.reid is None:
             raise InputError("this CRTrack has no reid to train")
-        device, stripes = self.data_preprocessor.device, self.tracker.core.crops.stripes
+        device, stripes = self.data_preprocessor.device, self.tracker.crops.stripes
         batch = torch.cat([torch.as_tensor(person, device=device) for person in inputs])
         features = self.reid(batch, mode="tensor").unflatten(0, (-1, stripes))
         views = len(features) // len(inputs)

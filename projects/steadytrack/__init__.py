@@ -4,6 +4,7 @@ Importing this package is instant: each public name loads its module on first us
 `steadytrack.components` registers the parts that configs name.
 """
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,9 @@ if TYPE_CHECKING:
     from steadytrack.association import Tracker, Tracks
     from steadytrack.pipeline.video_tracker import VideoTracker
     from steadytrack.system.shipped import find_config
+
+# ONNX Runtime reads this as it is imported. Otherwise it writes a device id and reports usage.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 __version__ = "0.1.0"
 __all__ = ["Tracker", "Tracks", "VideoTracker", "find_config"]

@@ -50,8 +50,10 @@ def test_test_track_and_an_export_give_the_same_tracks(blob_checkpoint, tmp_path
         assert_same_tracks(read_results(tmp_path / name / "a.txt"), tested)
 
     stripes = np.random.default_rng(0).uniform(0, 255, (5, 3, 16, 16)).astype(np.float32)
-    exported = VideoTracker(tmp_path / "export")._model.embedder(stripes)
-    plain = VideoTracker(checkpoint=blob_checkpoint, runtime="torch")._model.embedder(stripes)
+    exported = VideoTracker(tmp_path / "export")._model.embedder.network(stripes)
+    plain = VideoTracker(checkpoint=blob_checkpoint, runtime="torch")._model.embedder.network(
+        stripes
+    )
     np.testing.assert_allclose(exported, plain, atol=1e-4)
 
 

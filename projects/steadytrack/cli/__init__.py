@@ -8,6 +8,7 @@ from importlib import import_module
 
 from steadytrack import __version__
 from steadytrack.errors import InputError
+from steadytrack.system.stopping import Interrupted, interruptible
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -30,10 +31,11 @@ def build_parser() -> argparse.ArgumentParser:
 def main(arguments: Sequence[str] | None = None) -> None:
     args = build_parser().parse_args(arguments)
     try:
-        args.run(args)
-    except KeyboardInterrupt:
+        with interruptible():
+            args.run(args)
+    except KeyboardInterrupt as interrupt:
         print("steadytrack: interrupted", file=sys.stderr)
-        sys.exit(130)
+        sys.exit(interrupt.exit_status if isinstance(interrupt, Interrupted) else 130)
     except Exception as error:
         sys.exit(f"steadytrack: {_user_message(error)}")
 

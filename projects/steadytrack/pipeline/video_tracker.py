@@ -9,6 +9,7 @@ from typing import Any
 import cv2
 import numpy as np
 
+from steadytrack.association import Tracker
 from steadytrack.errors import InputError
 from steadytrack.lowlight.front_end import FrontEnd, Overrides, View
 from steadytrack.media.frames import Source
@@ -18,8 +19,8 @@ from steadytrack.media.video import frame_of
 from steadytrack.pipeline.frame_tracker import FrameTracker
 from steadytrack.runtimes.loading import open_model, wanted_classes
 from steadytrack.structures.detections import Detections
+from steadytrack.structures.detector import Detector, JointTracker
 from steadytrack.structures.frames import DEFAULT_FRAME_RATE, Frame
-from steadytrack.structures.protocols import Detector, JointTracker
 from steadytrack.structures.tracks import FrameTracks, Tracks
 from steadytrack.system.threads import in_batches, ordered_map, read_ahead
 
@@ -88,8 +89,9 @@ class VideoTracker:
         self._labels = np.array([_position(name, self.classes) for name in info.classes])
         if isinstance(self._model, JointTracker) and (preset or settings):
             raise InputError("this model has its own association, so it takes no tracker preset")
-        own = {"crops": info.tracker.get("crops"), "preset": preset} if preset else info.tracker
-        self._tracker_arguments = {**own, **settings}
+        own = {"preset": preset} if preset else info.tracker
+        self._tracker_arguments = {"preset": "default", **own, **settings}
+        self._tracker_arguments.pop("crops", None)
         self.stream()  # A bad setting is refused now, not at the first frame.
 
     def stream(self, front_end: bool | Mapping[str, Any] | None = None) -> "Stream":
@@ -97,7 +99,7 @@ class VideoTracker:
         enhancer = FrontEnd(self._overrides if front_end is None else self._overrides_of(front_end))
         if isinstance(self._model, JointTracker):
             return Stream(enhancer, self._model.fresh(), None, self.size, self._labels)
-        tracker = FrameTracker.build(**self._tracker_arguments)
+        tracker = FrameTracker(Tracker.from_preset(**self._tracker_arguments))
         return Stream(enhancer, self._model, tracker, self.size, self._labels)
 
     def track(

@@ -9,10 +9,12 @@ import cv2
 import onnxruntime
 
 from steadytrack.errors import InputError
+from steadytrack.media.crops import StripeCrops
+from steadytrack.runtimes.embedders import CropEmbedder
 from steadytrack.structures.detections import Detections
+from steadytrack.structures.detector import Detector
 from steadytrack.structures.frames import Frame, in_source_pixels
 from steadytrack.structures.model_info import ModelInfo
-from steadytrack.structures.protocols import Detector
 from steadytrack.system.threads import usable_cores
 
 FORMAT_VERSION = 1
@@ -43,7 +45,10 @@ class ExportedDetector(Detector):
         self._shared = self._session(DETECTOR, self._cores // self.workers)
         if described["has_embedder"]:
             session = self._session(EMBEDDER, 1)
-            self.embedder = lambda stripes: session.run(None, {"stripes": stripes})[0]
+            crops = StripeCrops(**(self.info.tracker.get("crops") or {}))
+            self.embedder = CropEmbedder(
+                lambda stripes: session.run(None, {"stripes": stripes})[0], crops
+            )
 
     @cached_property
     def _solo(self) -> onnxruntime.InferenceSession:

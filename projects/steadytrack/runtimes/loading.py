@@ -12,7 +12,7 @@ from steadytrack.errors import InputError
 from steadytrack.runtimes import zoo
 from steadytrack.runtimes.download import fetch
 from steadytrack.runtimes.exports import DESCRIPTION, ExportedDetector
-from steadytrack.structures.protocols import Detector, JointTracker
+from steadytrack.structures.detector import Detector, JointTracker
 from steadytrack.system.files import cache_entry, file_identity
 
 RUNTIMES = ("auto", "torch")

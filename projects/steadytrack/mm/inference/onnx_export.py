@@ -45,7 +45,7 @@ def export_onnx(loaded: LoadedModel, folder: Path) -> list[Path]:
         outputs={name: {0: "detections"} for name in ("boxes", "scores", "labels")},
     )
     if reid is not None:
-        width, height = loaded.module.tracker.core.crops.size
+        width, height = loaded.module.tracker.crops.size
         paths.append(folder / EMBEDDER)
         _export(
             _Features(reid),

@@ -12,7 +12,7 @@ from steadytrack.mm.inference.loading import load_model
 from steadytrack.mm.inference.onnx_export import export_onnx, is_exportable
 from steadytrack.mm.inference.torch_runtime import in_torch
 from steadytrack.runtimes.loading import open_export
-from steadytrack.structures.protocols import Detector, JointTracker
+from steadytrack.structures.detector import Detector, JointTracker
 
 _log = logging.getLogger(__name__)
 

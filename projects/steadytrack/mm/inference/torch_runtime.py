@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Sequence
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,11 +12,11 @@ from steadytrack.mm.datasets.transforms import PackVideoFrame, resized_fields
 from steadytrack.mm.models.detect_and_track import DetectAndTrack, detect
 from steadytrack.mm.models.fusing import fuse
 from steadytrack.mm.models.samples import as_arrays, frame_tracks
-from steadytrack.mm.models.tracker import SteadyTracker, embed
+from steadytrack.mm.models.tracker import SteadyTracker
 from steadytrack.structures.detections import Detections
+from steadytrack.structures.detector import Detector, JointTracker
 from steadytrack.structures.frames import Frame
 from steadytrack.structures.model_info import ModelInfo
-from steadytrack.structures.protocols import Detector, JointTracker
 from steadytrack.structures.tracks import FrameTracks
 
 _GPU_BATCH = 8
@@ -47,7 +46,7 @@ def in_torch(loaded: LoadedModel, fastest: bool) -> Detector | JointTracker:
 class TorchDetector(Detector):
     def __init__(self, module: Any, info: ModelInfo, half: bool) -> None:
         self.info, self._detector, self._half = info, module.detector, half
-        self.embedder = None if module.reid is None else partial(embed, module.reid)
+        self.embedder = None if module.reid is None else module.tracker.embedder(module.reid)
         self.batch_size = 1 if get_device() == "cpu" else _GPU_BATCH
 
     @torch.no_grad()

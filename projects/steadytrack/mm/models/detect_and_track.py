@@ -12,8 +12,8 @@ from mmengine.structures import InstanceData
 from torch import Tensor
 
 from steadytrack.errors import InputError
+from steadytrack.structures.detector import Detector
 from steadytrack.structures.frames import Frame
-from steadytrack.structures.protocols import Detector
 
 
 @MODELS.register_module()

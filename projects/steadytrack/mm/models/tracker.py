@@ -10,8 +10,11 @@ from mmdet.structures import DetDataSample
 from mmengine.structures import InstanceData
 from torch import nn
 
+from steadytrack.association import Tracker
+from steadytrack.media.crops import StripeCrops
 from steadytrack.mm.models.samples import as_arrays, track_instances
 from steadytrack.pipeline.frame_tracker import FrameTracker
+from steadytrack.runtimes.embedders import CropEmbedder
 from steadytrack.structures.detections import Detections
 
 
@@ -30,10 +33,14 @@ class SteadyTracker:
 
     def __init__(self, preset: str = "default", crops: dict | None = None, **settings: Any) -> None:
         self.arguments = dict(preset=preset, crops=crops, **settings)
-        self.core = FrameTracker.build(preset, crops, **settings)
+        self.core = FrameTracker(Tracker.from_preset(preset, **settings))
+        self.crops = StripeCrops(**(crops or {}))
 
     def reset(self) -> None:
         self.core.reset()
+
+    def embedder(self, reid: nn.Module) -> CropEmbedder:
+        return CropEmbedder(partial(embed, reid), self.crops)
 
     def track(
         self,
@@ -54,7 +61,7 @@ class SteadyTracker:
             data_sample.get("timestamp"),
             frame,
             data_sample.get("scale_factor", (1.0, 1.0)),
-            None if reid is None else partial(embed, reid),
+            None if reid is None else self.embedder(reid),
         )
         data_sample.set_metainfo({"camera_motion": motion})
         return track_instances(tracks, found.bboxes.device)

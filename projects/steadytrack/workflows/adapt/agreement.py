@@ -6,8 +6,8 @@ import numpy as np
 
 from steadytrack.evaluation.detection import detection_scores
 from steadytrack.structures.box_table import BoxTable
+from steadytrack.structures.detector import Detector
 from steadytrack.structures.frames import Frame
-from steadytrack.structures.protocols import Detector
 from steadytrack.workflows.adapt.pseudo_labels import LabelledFrame
 
 

@@ -25,7 +25,7 @@ from steadytrack.mm.models.detect_and_track import DetectAndTrack
 from steadytrack.mm.models.tracker import SteadyTracker
 from steadytrack.pipeline.video_tracker import VideoTracker
 from steadytrack.runtimes.loading import resolve
-from steadytrack.structures.protocols import Detector
+from steadytrack.structures.detector import Detector
 from steadytrack.system.files import replacing
 from steadytrack.system.progress import with_progress
 from steadytrack.workflows.adapt import before_after, student

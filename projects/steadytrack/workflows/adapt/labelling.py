@@ -10,7 +10,7 @@ import numpy as np
 
 from steadytrack.errors import InputError
 from steadytrack.runtimes.loading import open_model
-from steadytrack.structures.protocols import Detector
+from steadytrack.structures.detector import Detector
 from steadytrack.system.progress import with_progress
 from steadytrack.system.threads import ordered_map, read_ahead
 from steadytrack.workflows.adapt.pseudo_labels import LabelledFrame, label_stretch

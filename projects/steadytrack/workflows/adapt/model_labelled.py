@@ -9,7 +9,7 @@ from steadytrack.formats.mot_files import format_labels
 from steadytrack.media.frames import Source
 from steadytrack.media.images import TRAINING_JPEG_QUALITY, write_image
 from steadytrack.structures.box_table import BoxTable
-from steadytrack.structures.protocols import Detector
+from steadytrack.structures.detector import Detector
 from steadytrack.system.progress import with_progress
 from steadytrack.workflows.adapt.labelling import count_people, label_one
 from steadytrack.workflows.adapt.pseudo_labels import LabelledFrame

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from steadytrack.association import Tracker
 from steadytrack.association.matching import overlap_matrix
 from steadytrack.pipeline.frame_tracker import FrameTracker
 from steadytrack.pipeline.history import refined_table
@@ -46,7 +47,7 @@ def label_stretch(
     """
     people = [Detections(*(column[one.labels == person] for column in one)) for one in found]
     others = [Detections(*(column[one.labels != person] for column in one)) for one in found]
-    tracker, history = FrameTracker.build(**_EAGER_TRACKER), []
+    tracker, history = FrameTracker(Tracker(**_EAGER_TRACKER)), []
     for position, (frame, seen) in enumerate(zip(frames, people, strict=True)):
         tracks, motion = tracker.update(seen, frame.timestamp, frame.image, frame.scale)
         history.append(FrameTracks(position, frame.timestamp, tracks, motion))

@@ -7,8 +7,8 @@ import numpy as np
 
 from steadytrack.association.matching import overlap_matrix
 from steadytrack.structures.detections import Detections
+from steadytrack.structures.detector import Detector
 from steadytrack.structures.frames import Frame
-from steadytrack.structures.protocols import Detector
 
 # Zoom, and whether mirrored.
 _LOOKS = ((1.0, False), (1.4, True), (0.7, True))

@@ -1,17 +1,13 @@
 """What the pipeline needs of a model, whichever runtime holds it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Protocol, runtime_checkable
 
-import numpy as np
-
 from steadytrack.structures.detections import Detections
+from steadytrack.structures.embedder import Embedder
 from steadytrack.structures.frames import Frame
 from steadytrack.structures.model_info import ModelInfo
 from steadytrack.structures.tracks import FrameTracks
-
-# (N, 3, height, width) float32 stripes in, (N, D) features out.
-Embedder = Callable[[np.ndarray], np.ndarray]
 
 
 @runtime_checkable
