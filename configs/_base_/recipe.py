@@ -23,6 +23,7 @@ train_pipeline = [
     dict(type="LoadResizedImage", scale=(960, 544), cache_gb=2),
     dict(type="ObjectWindow", size=(320, 320)),
     dict(type="YOLOXHSVRandomAug"),
+    dict(type="AnyNightAugment"),
     front_end,
     dict(type="PackDetInputs", meta_keys=(*image_keys, "labelled_classes")),
 ]

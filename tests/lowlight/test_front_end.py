@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from steadytrack.errors import InputError
-from steadytrack.lowlight.front_end import FrontEnd, Overrides, Treatment
+from steadytrack.lowlight.front_end import FrontEnd, Overrides, Treatment, treated_like
 from steadytrack.lowlight.sensor import DarkSensor
 from steadytrack.media.frames import FrameFolder
 from steadytrack.media.images import write_image
@@ -49,6 +49,86 @@ def test_daylight_is_untouched_however_grainy():
     for image in (scene(), gravel):
         for view in views([image] * 17):
             assert view.frame.image is image and view.treatment == Treatment()
+
+
+def between_bars(image, rows=(0, 0), columns=(0, 0), black=0):
+    return np.pad(image, (rows, columns, (0, 0)), constant_values=black)
+
+
+@pytest.mark.parametrize(
+    "bars",
+    [
+        dict(columns=(330, 330)),
+        dict(rows=(200, 200), black=16),
+        dict(rows=(150, 150), columns=(300, 300)),
+        dict(columns=(0, 700)),
+    ],
+)
+def test_black_bars_say_nothing_about_the_light(bars):
+    day = between_bars(scene(152, 270), **bars)
+    cv2.putText(day, "12:00", (5, 20), cv2.FONT_HERSHEY_SIMPLEX, 0.6, (255, 255, 255))
+    assert all(view.frame.image is day for view in views([day] * 3))
+
+
+def test_dusk_between_bars_gets_the_gain_that_it_would_without():
+    dusk = scene(152, 270) // 5
+    alone, barred = (views([one])[0] for one in (dusk, between_bars(dusk, columns=(330, 330))))
+    assert barred.treatment.gain == pytest.approx(alone.treatment.gain, rel=0.1)
+
+
+def test_the_black_around_a_pool_of_light_is_no_bar():
+    pool = np.zeros((270, 480, 1), np.float32)
+    cv2.circle(pool, (240, 135), 50, 1.0, cv2.FILLED)
+    night = (scene() * cv2.GaussianBlur(pool, (0, 0), 25)[..., None]).astype(np.uint8)
+    assert views([night])[0].treatment.gain > 4
+
+
+def test_tinted_blacks_do_not_turn_what_is_lit_the_opposite_colour():
+    night = cv2.cvtColor(scene()[..., 0] // 40, cv2.COLOR_GRAY2BGR)
+    night[100:180, 200:280] = 40
+    bright = FrontEnd().update(night + np.array([3, 0, 2], np.uint8))
+    wall, ground = bright[120:160, 220:260].mean(axis=(0, 1)), bright[:80].mean(axis=(0, 1))
+    assert wall.min() > 140 and np.ptp(wall) < 6 and np.ptp(ground) < 2
+
+
+@pytest.mark.parametrize("grey", [False, True])
+def test_update_gives_a_bright_image_of_the_same_shape(grey):
+    clean, front_end = scene(961, 541), FrontEnd()
+    for dark in filmed([clean] * 4):
+        image = dark[..., 1] if grey else dark
+        before = image.copy()
+        bright = front_end.update(image)
+    assert bright.shape == image.shape and bright.dtype == np.uint8 and 28 < bright.mean() < 45
+    np.testing.assert_array_equal(image, before)
+    assert np.corrcoef(cv2.split(bright)[0].ravel(), clean[..., 1].ravel())[0, 1] > 0.8
+    assert front_end.update(clean) is clean
+
+
+@pytest.mark.parametrize(
+    "image", [None, np.zeros((9, 9, 3)), np.zeros((9, 9, 4), np.uint8), np.zeros((0, 9), np.uint8)]
+)
+def test_update_names_what_is_no_frame(image):
+    with pytest.raises(InputError, match="a frame is uint8"):
+        FrontEnd().update(image)
+
+
+def test_a_frame_can_be_treated_like_another():
+    dark = filmed([scene()] * 3)
+    view = views(dark, temporal=False)[-1]
+    np.testing.assert_array_equal(
+        treated_like(frames(dark)[-1], view).frame.image, view.frame.image
+    )
+    other = treated_like(frames(dark)[0], views(dark, temporal=True)[-1])
+    assert other.frame.index == 0 and not other.treatment.temporal
+
+
+def test_the_gain_drifts_by_the_clock_and_not_by_the_frame():
+    brighter = scene() // 8
+    brighter[:100] *= 2
+    video = frames([scene() // 8] * 3 + [brighter] * 28)
+    every, third = (list(FrontEnd().enhance_all(video[::step])) for step in (1, 3))
+    assert every[-1][1].level > 1.1 * every[0][1].level
+    assert third[-1][1].level == pytest.approx(every[-1][1].level, rel=0.01)
 
 
 def test_dusk_gets_gain_alone():

@@ -75,10 +75,7 @@ class DarkSensor:
         elif self.cast != (1, 1, 1):
             pixels = cv2.transform(pixels, np.diag(self.cast))
         dark = cv2.convertScaleAbs(np.maximum(pixels, 0, out=pixels))
-        if self.jpeg_quality is None:
-            return dark
-        encoded = cv2.imencode(".jpg", dark, [cv2.IMWRITE_JPEG_QUALITY, self.jpeg_quality])[1]
-        return np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR))
+        return dark if self.jpeg_quality is None else compressed(dark, self.jpeg_quality)
 
     def _light(self, image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """The mean count at each pixel."""
@@ -93,6 +90,12 @@ class DarkSensor:
             lamp = np.outer(np.exp(-(down**2)), np.exp(-(across**2))).astype(np.float32)
             photons += self.photons * self.glare * lamp[..., None]
         return cv2.GaussianBlur(photons, (0, 0), self.blur) if self.blur else photons
+
+
+def compressed(image: np.ndarray, jpeg_quality: int) -> np.ndarray:
+    """A uint8 BGR image after a round of JPEG."""
+    encoded = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, jpeg_quality])[1]
+    return np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR))
 
 
 def _smooth_noise(

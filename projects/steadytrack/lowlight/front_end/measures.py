@@ -15,6 +15,19 @@ _THUMBNAIL = (32, 18)
 _BLACK = 0.5
 _MEASURING_WIDTH = 960
 _LEAST_CONTRAST = 0.06
+_CAST_REACH = 2.0  # levels
+
+
+class Cast(NamedTuple):
+    """What blue, green and red have over the luma in parts that should be grey.
+
+    Sensors and codecs tint black itself, which is `offset`; lamps tint in proportion to the light,
+    which is `slope`. Both are measured in the shadows, so the tint grows only up to luma `reach`.
+    """
+
+    offset: np.ndarray
+    slope: np.ndarray
+    reach: float
 
 
 class Quality(NamedTuple):
@@ -27,7 +40,8 @@ class Quality(NamedTuple):
             0.25 is all blur.
         contrast: the spread of light between parts of the picture, relative to its level.
         colour: the mean distance from grey, relative to the level; 0 for infrared video.
-        blue, red: each channel's mean relative to the level, which is the cast.
+        blue, red: each channel's mean in the shadows, relative to their brightness.
+        black_blue, black_red: what each channel has to spare at black, relative to the level.
     """
 
     noise: float
@@ -36,16 +50,24 @@ class Quality(NamedTuple):
     colour: float
     blue: float
     red: float
+    black_blue: float
+    black_red: float
 
     @property
     def is_featureless(self) -> bool:
         """Whether the picture is blank or noise alone."""
         return self.contrast < _LEAST_CONTRAST
 
-    @property
-    def cast(self) -> np.ndarray:
-        green = (1 - LUMA[0] * self.blue - LUMA[2] * self.red) / LUMA[1]
-        return np.array([self.blue, green, self.red], np.float32)
+    def cast(self, level: float) -> Cast:
+        """The cast of a picture of this quality whose level is `level`."""
+        at_black = _with_green(self.black_blue, self.black_red)
+        at_level = _with_green(self.blue - 1, self.red - 1)
+        return Cast(level * at_black, at_level - at_black, _CAST_REACH * level)
+
+
+def _with_green(blue: float, red: float) -> np.ndarray:
+    """A tint that leaves the luma as it is."""
+    return np.array([blue, -(LUMA[0] * blue + LUMA[2] * red) / LUMA[1], red], np.float32)
 
 
 def thumbnail(image: np.ndarray) -> np.ndarray:
@@ -69,8 +91,7 @@ def measure_quality(image: np.ndarray) -> Quality:
     small = thumbnail(image)
     luma = small @ LUMA
     level, ceiling = light_level(luma), _highlight(luma)
-    shadows = small[luma <= ceiling] + _BLACK
-    cast = shadows.mean(axis=0) / (shadows.mean(axis=0) @ LUMA)
+    cast, at_black = _shadow_colours(small[luma <= ceiling] + _BLACK)
 
     picture = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY).astype(np.float32)
     while max(picture.shape) > 1.5 * _MEASURING_WIDTH and min(picture.shape) >= 64:
@@ -88,7 +109,22 @@ def measure_quality(image: np.ndarray) -> Quality:
         colour=float(np.abs(small - luma[..., None]).mean()) / level,
         blue=float(cast[0]),
         red=float(cast[2]),
+        black_blue=float(at_black[0]),
+        black_red=float(at_black[2]),
     )
+
+
+def _shadow_colours(shadows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean of (N, 3) colours, and their tint at black by a line fitted against the luma.
+
+    Both are relative to the mean luma.
+    """
+    colours = shadows / (shadows @ LUMA).mean()
+    luma = colours @ LUMA
+    tints = colours - luma[:, None]
+    # The constant keeps the line flat where the shadows are all equally dark.
+    slope = (luma - 1) @ tints / len(luma) / (luma.var() + 0.01)
+    return colours.mean(axis=0), tints.mean(axis=0) - slope
 
 
 def _highlight(luma: np.ndarray) -> float:

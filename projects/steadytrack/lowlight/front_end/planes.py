@@ -5,11 +5,13 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from steadytrack.lowlight.front_end.measures import LUMA
+from steadytrack.lowlight.front_end.measures import LUMA, Cast
 from steadytrack.media.gain import lift
 
 _SMALL_SIDE = 240
 _GUIDE_WINDOW = (3, 3)
+# Out of 255, before the gain. At this luma half of the colour is the codec's rounding.
+_COLOURLESS = 4.0
 
 
 class Planes(NamedTuple):
@@ -24,17 +26,28 @@ class Planes(NamedTuple):
     small: np.ndarray
 
 
-def split(image: np.ndarray, balance: np.ndarray, gain: float) -> Planes:
-    """The lifted planes of a BGR image whose channels are first multiplied by `balance`."""
+def split(image: np.ndarray, gain: float, cast: Cast | None) -> Planes:
+    """The lifted planes of a BGR image; with `cast`, less that and the colour of near black."""
     pixels = image.astype(np.float32, copy=False)
     factor = max(round(max(image.shape) / _SMALL_SIDE), 1)
     height, width = (max(side // factor, 1) for side in image.shape[:2])
     whole = pixels[: height * factor, : width * factor]
     colour = cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA)
-    weights = (LUMA * balance)[None]
-    small: np.ndarray = cv2.transform(colour, np.vstack([np.diag(balance) - weights, weights]))
+    small: np.ndarray = cv2.transform(colour, np.vstack([np.eye(3) - LUMA, LUMA]))
+    if cast is not None:
+        small = _neutral(small, cast)
     small *= (gain / (1 + (gain - 1) / 255 * small[..., 3]))[..., None]
-    return Planes(lift(cv2.transform(pixels, weights), gain), small)
+    return Planes(lift(cv2.transform(pixels, LUMA[None]), gain), small)
+
+
+def _neutral(small: np.ndarray, cast: Cast) -> np.ndarray:
+    *tints, luma = cv2.split(small)
+    reached = np.minimum(luma, np.float32(cast.reach))
+    trust = luma**2 / (luma**2 + _COLOURLESS**2)
+    parts = zip(tints, cast.offset, cast.slope, strict=True)
+    return cv2.merge(
+        [*((tint - offset - slope * reached) * trust for tint, offset, slope in parts), luma]
+    )
 
 
 def smoothed(planes: Planes, edge_step: float, colour_sigma: float) -> Planes:

@@ -40,7 +40,6 @@ class LowLightFrontEnd(BaseTransform):
             )
         self._next_frame = position + 1
         height, width = results.get("ori_shape", results["img"].shape)[:2]
-        image = self._front_end.enhance(Frame(results["img"], position, 0.0, (width, height)))
-        if self.stills:
-            return results | {"img": image.frame.image}
-        return results | resized_fields(image.frame.image, (width, height))
+        frame = Frame(results["img"], position, results.get("timestamp", 0.0), (width, height))
+        image = self._front_end.enhance(frame).frame.image
+        return results | ({"img": image} if self.stills else resized_fields(image, (width, height)))

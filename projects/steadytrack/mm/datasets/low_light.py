@@ -8,6 +8,9 @@ from mmdet.registry import TRANSFORMS
 
 from steadytrack.lowlight.night import NightModel
 from steadytrack.lowlight.sensor import DarkSensor
+from steadytrack.lowlight.street import lit_street
+
+_DAYLIGHT_MEDIAN = 60  # out of 255
 
 
 @TRANSFORMS.register_module()
@@ -40,6 +43,36 @@ class DarkSensorAugment(BaseTransform):
     def transform(self, results: dict) -> dict:
         rng = _seeded_generator()
         results["img"] = DarkSensor.random(rng)(results["img"], rng)
+        return results
+
+
+@TRANSFORMS.register_module()
+class AnyNightAugment(BaseTransform):
+    """Shows the uint8 `img` in one of three kinds of night, unless it is dark already.
+
+    Each argument is a chance; with what is left, the image stays as it is. Geometry is kept.
+
+    Args:
+        street: a street under lamps, by `lit_street`.
+        dusk: a dim, grainy picture, by `NightModel` as at half of 1080p.
+        unlit: a nearly black one, by a random `DarkSensor`.
+    """
+
+    def __init__(self, street: float = 0.3, dusk: float = 0.15, unlit: float = 0.2) -> None:
+        self.thresholds = np.cumsum([street, dusk, unlit])
+
+    def transform(self, results: dict) -> dict:
+        image, rng = results["img"], _seeded_generator()
+        # Darkening a night picture would leave labels on nothing, and so teach ghosts.
+        if np.median(image[::8, ::8]) < _DAYLIGHT_MEDIAN:
+            return results
+        is_street, is_dusk, is_unlit = rng.uniform() < self.thresholds
+        if is_street:
+            results["img"] = lit_street(image, rng)
+        elif is_dusk:
+            results["img"] = NightModel()(image, rng, scale=0.5)
+        elif is_unlit:
+            results["img"] = DarkSensor.random(rng)(image, rng)
         return results
 
 

@@ -8,7 +8,6 @@ from mmdet.registry import TRANSFORMS
 from mmdet.structures.bbox import HorizontalBoxes, autocast_box_type
 
 from steadytrack.media.images import resize
-from steadytrack.mm.datasets.transforms import PAD_VALUE
 
 _LEAST_INSIDE = 0.4  # of a box's area; with less in the window it becomes an ignore region
 _LEAST_LENGTH = 8  # pixels; so does a shorter box
@@ -98,7 +97,9 @@ class ObjectWindow(BaseTransform):
         zoom = zoomed_size / image.shape[1::-1]
         # Boxes are measured from the corner of a pixel, and OpenCV from its centre.
         warp = np.column_stack([np.diag(zoom), (zoom - 1) / 2 - origin])
-        return cv2.warpAffine(image, warp, self.size.tolist(), borderValue=(PAD_VALUE,) * 3)
+        # Padding of the picture's own colour leaves the window's light as it was.
+        padding = np.median(image[::16, ::16], axis=(0, 1)).tolist()
+        return cv2.warpAffine(image, warp, self.size.tolist(), borderValue=padding)
 
 
 def _areas(corners: np.ndarray) -> np.ndarray:
