@@ -57,7 +57,7 @@ def test_wild_input_gives_sound_tracks(preset, seed):
 
 
 def test_distant_groups_are_tracked_as_if_alone(street):
-    """The crowd goes through the grid and the merge sort, and the lone group does not."""
+    """The crowd goes through the grid, and the lone group does not."""
     alone, crowd = Tracker(calibrate_scores=False), Tracker(calibrate_scores=False)
     offsets = np.array([[3000 * x, 3000 * y] * 2 for x in range(4) for y in range(5)])
     for boxes, scores, *_ in street():

@@ -27,7 +27,7 @@ def test_tracker_imports_no_heavy_package():
     script = (
         "import sys; from steadytrack import Tracker; Tracker().update([[0, 0, 9, 9]], [0.9]);"
         "from steadytrack.association.core.entry_points import track_frame;"
-        "assert not {'torch', 'cv2', 'mmengine', 'mmdet', 'pandas'} & set(sys.modules);"
+        "assert not {'torch', 'cv2', 'mmengine', 'pandas', 'scipy.linalg'} & set(sys.modules);"
         "assert track_frame.stats.cache_hits and not track_frame.stats.cache_misses"
     )
     subprocess.run([sys.executable, "-c", script], check=True)

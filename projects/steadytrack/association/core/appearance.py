@@ -1,7 +1,7 @@
 """Comparing and remembering embeddings.
 
 The gallery is (tracks, stripes, D) float32 with unit stripes. A frame's embeddings stay as the
-caller gave them; `scales` (N, stripes) holds their inverse lengths, 0 for an unusable embedding.
+caller gave them; `inverse_norms` (N, stripes) is 0 for an unusable embedding.
 """
 
 from typing import Any
@@ -13,7 +13,7 @@ from .life_cycle import is_expired
 
 _SAME, _DIFFERENT = range(2)
 _SAMPLES = 6  # detections a frame
-_LIKENESS_MEMORY = 0.999  # per sample
+_SAMPLE_MEMORY = 0.999  # per sample
 _DECISIVE = 4.0  # the log-likelihood ratio that earns the whole appearance weight
 
 
@@ -26,8 +26,8 @@ def _dot(first: np.ndarray, second: np.ndarray) -> float:
 
 
 @kernel
-def fill_scales(
-    embeddings: np.ndarray, detections: np.ndarray, scales: np.ndarray, min_score: float
+def fill_inverse_norms(
+    embeddings: np.ndarray, detections: np.ndarray, inverse_norms: np.ndarray, min_score: float
 ) -> None:
     for column in range(len(detections) if len(embeddings) else 0):
         index = detections[column].index
@@ -36,27 +36,29 @@ def fill_scales(
             if is_usable:
                 squared = _dot(embeddings[index, stripe], embeddings[index, stripe])
                 is_usable = 0.0 < squared < np.inf
-                scales[index, stripe] = 1.0 / np.sqrt(squared)
+                inverse_norms[index, stripe] = 1.0 / np.sqrt(squared)
         if not is_usable:
-            scales[index, 0] = 0.0
+            inverse_norms[index, 0] = 0.0
 
 
 @kernel
 def similarity(
-    remembered: np.ndarray, embedding: np.ndarray, scales: np.ndarray, settings: Any
+    remembered: np.ndarray, embedding: np.ndarray, inverse_norms: np.ndarray, settings: Any
 ) -> float:
     """Of a track's and a detection's (stripes, D) embeddings: the split cosine or the plain one."""
     stripes = len(remembered)
     if not settings.split_cosine:
         total = 0.0
         for stripe in range(stripes):
-            total += _dot(remembered[stripe], embedding[stripe]) * scales[stripe]
+            total += _dot(remembered[stripe], embedding[stripe]) * inverse_norms[stripe]
         return total / stripes
     best = -1.0
     for stripe in range(stripes):
         closest = -1.0
         for other in range(stripes):
-            closest = max(closest, _dot(remembered[stripe], embedding[other]) * scales[other])
+            closest = max(
+                closest, _dot(remembered[stripe], embedding[other]) * inverse_norms[other]
+            )
         if closest <= settings.split_threshold:
             return 0.0
         best = max(best, closest)
@@ -64,15 +66,19 @@ def similarity(
 
 
 @kernel
-def remember(
-    track: Any, remembered: np.ndarray, embedding: np.ndarray, scales: np.ndarray, settings: Any
+def update_embedding(
+    track: Any,
+    remembered: np.ndarray,
+    embedding: np.ndarray,
+    inverse_norms: np.ndarray,
+    settings: Any,
 ) -> None:
     """Dynamic appearance: blend an embedding in, the more slowly the lower its score."""
     trust = min((track.score - settings.high_score) / max(1.0 - settings.high_score, 1e-6), 1.0)
     share = (1.0 - settings.appearance_momentum) * max(trust, 0.0) if track.has_appearance else 1.0
     for stripe in range(len(remembered)):
         old, new = remembered[stripe], embedding[stripe]
-        old_weight, new_weight = np.float32(1.0 - share), np.float32(share * scales[stripe])
+        old_weight, new_weight = np.float32(1.0 - share), np.float32(share * inverse_norms[stripe])
         squared = np.float32(1e-12)
         for index in range(len(old)):
             old[index] = old_weight * old[index] + new_weight * new[index]
@@ -84,31 +90,31 @@ def remember(
 
 
 @kernel
-def learn_likeness(
-    tracks: np.ndarray, detections: np.ndarray, looks: Any, scene: Any, settings: Any
+def sample_similarities(
+    tracks: np.ndarray, detections: np.ndarray, appearance: Any, scene: Any, settings: Any
 ) -> None:
     """Sample how alike one object and two objects look, since every embedder has its own scale."""
-    gallery, embeddings, scales = looks
+    gallery, embeddings, inverse_norms = appearance
     stride = len(detections) // _SAMPLES + 1
     previous_row = -1
     for column in range(scene.frame % stride, len(detections), stride):
         row, index = detections[column].track, detections[column].index
-        if row < 0 or not tracks[row].has_appearance or scales[index, 0] == 0.0:
+        if row < 0 or not tracks[row].has_appearance or inverse_norms[index, 0] == 0.0:
             continue
         for kind in range(2 if previous_row >= 0 else 1):
             remembered = gallery[previous_row if kind == _DIFFERENT else row]
-            alike = similarity(remembered, embeddings[index], scales[index], settings)
-            sums = scene.likeness[kind]
-            sums[0] = _LIKENESS_MEMORY * sums[0] + 1.0
-            sums[1] = _LIKENESS_MEMORY * sums[1] + alike
-            sums[2] = _LIKENESS_MEMORY * sums[2] + alike * alike
+            cosine = similarity(remembered, embeddings[index], inverse_norms[index], settings)
+            sums = scene.similarity_sums[kind]
+            sums[0] = _SAMPLE_MEMORY * sums[0] + 1.0
+            sums[1] = _SAMPLE_MEMORY * sums[1] + cosine
+            sums[2] = _SAMPLE_MEMORY * sums[2] + cosine * cosine
         previous_row = row
 
 
 @kernel
-def _likeness(scene: Any, kind: int) -> tuple[float, float]:
+def _similarity_moments(scene: Any, kind: int) -> tuple[float, float]:
     """Mean and variance of the similarities of one kind. A first guess fades as samples come."""
-    sums = scene.likeness[kind]
+    sums = scene.similarity_sums[kind]
     guess, weight = 0.3 if kind == _DIFFERENT else 0.9, 1.0 / (1.0 + sums[0]) ** 2
     mean = (sums[1] + weight * guess) / (sums[0] + weight)
     mean_square = (sums[2] + weight * (guess * guess + 0.01)) / (sums[0] + weight)
@@ -116,27 +122,29 @@ def _likeness(scene: Any, kind: int) -> tuple[float, float]:
 
 
 @kernel
-def appearance_evidence(alike: float, scene: Any) -> float:
+def appearance_evidence(cosine: float, scene: Any) -> float:
     """From -1 to 1: a clipped log-likelihood ratio. Near 0 if the embedder tells nobody apart."""
-    same, same_variance = _likeness(scene, _SAME)
-    different, different_variance = _likeness(scene, _DIFFERENT)
+    same, same_variance = _similarity_moments(scene, _SAME)
+    different, different_variance = _similarity_moments(scene, _DIFFERENT)
     gap = max(same - different, 0.0)
     # The floor keeps the evidence graded when the two kinds lie far apart.
     variance = max(0.5 * (same_variance + different_variance), gap * gap / (2.0 * _DECISIVE), 1e-9)
-    ratio = gap * (alike - 0.5 * (same + different)) / variance
+    ratio = gap * (cosine - 0.5 * (same + different)) / variance
     return min(max(ratio / _DECISIVE, -1.0), 1.0)
 
 
 @kernel
-def recognise(tracks: np.ndarray, detection: Any, looks: Any, scene: Any, settings: Any) -> int:
+def reidentify(
+    tracks: np.ndarray, detection: Any, appearance: Any, scene: Any, settings: Any
+) -> int:
     """The row of the unmatched track that a detection clearly resembles, or -1."""
-    gallery, embeddings, scales = looks
-    embedding, scale = embeddings[detection.index], scales[detection.index]
-    same, same_variance = _likeness(scene, _SAME)
-    different, different_variance = _likeness(scene, _DIFFERENT)
+    gallery, embeddings, inverse_norms = appearance
+    embedding, scale = embeddings[detection.index], inverse_norms[detection.index]
+    same, same_variance = _similarity_moments(scene, _SAME)
+    different, different_variance = _similarity_moments(scene, _DIFFERENT)
     margin = 0.3 * abs(same - different)
-    as_alike_as_usual = same - min(2.0 * np.sqrt(same_variance) + 0.01, margin)
-    best_row, best = -1, max(as_alike_as_usual, different + 3.0 * np.sqrt(different_variance))
+    usual_floor = same - min(2.0 * np.sqrt(same_variance) + 0.01, margin)
+    best_row, best = -1, max(usual_floor, different + 3.0 * np.sqrt(different_variance))
     # First find a candidate among the unmatched; then see whether any other track comes close.
     for is_check in range(2):
         for row in range(len(tracks)):
@@ -145,11 +153,11 @@ def recognise(tracks: np.ndarray, detection: Any, looks: Any, scene: Any, settin
             if not track.has_appearance or track.label != detection.label or row == best_row:
                 continue
             if is_check or (is_lost and not is_expired(track, scene.time, settings.recovery_age)):
-                alike = similarity(gallery[row], embedding, scale, settings)
-                if is_check and alike > best - margin:
+                cosine = similarity(gallery[row], embedding, scale, settings)
+                if is_check and cosine > best - margin:
                     return -1
-                if alike > best:
-                    best_row, best = row, alike
+                if cosine > best:
+                    best_row, best = row, cosine
         if best_row < 0:
             break
     return best_row
@@ -162,21 +170,21 @@ def _rank(top_two: np.ndarray, value: float) -> None:
 
 
 @allocating_kernel
-def distinctness(
-    tracks: np.ndarray, detections: np.ndarray, looks: Any, settings: Any
+def similarity_gaps(
+    tracks: np.ndarray, detections: np.ndarray, appearance: Any, settings: Any
 ) -> np.ndarray:
     """For each track and then each detection, the gap between its two largest similarities."""
-    gallery, embeddings, scales = looks
+    gallery, embeddings, inverse_norms = appearance
     top_two = np.empty((len(tracks) + len(detections), 2), np.float64)
     for row in range(len(top_two)):
         top_two[row, 0] = top_two[row, 1] = -np.inf
     for column in range(len(detections)):
         index = detections[column].index
-        if scales[index, 0] == 0.0:
+        if inverse_norms[index, 0] == 0.0:
             continue
         for row in range(len(tracks)):
             if tracks[row].has_appearance and tracks[row].label == detections[column].label:
-                value = similarity(gallery[row], embeddings[index], scales[index], settings)
+                value = similarity(gallery[row], embeddings[index], inverse_norms[index], settings)
                 _rank(top_two[row], value)
                 _rank(top_two[len(tracks) + column], value)
     gaps = np.zeros(len(top_two), np.float64)

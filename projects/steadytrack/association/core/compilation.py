@@ -1,4 +1,7 @@
-"""How the core is compiled and cached."""
+"""How the core is compiled and cached.
+
+`_nrt`, the wrapper flags and the cache class are private to Numba, so its version is bounded.
+"""
 
 import contextlib
 import zlib
@@ -7,6 +10,8 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 # No "nnan" or "ninf": the core tests its input for both.
 _OPTIONS: dict[str, Any] = {
@@ -19,6 +24,15 @@ _OPTIONS: dict[str, Any] = {
 _SOURCE_DIGEST = zlib.crc32(
     b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 )
+
+
+class _QuickCache(FunctionCache):
+    """Loads machine code without first importing Numba's whole compiler, and SciPy with it."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
 
 
 def allocating_kernel(function: Callable[..., Any], **options: Any) -> Any:
@@ -39,5 +53,5 @@ def entry_point(function: Callable[..., Any], **options: Any) -> Any:
     options = _OPTIONS | options
     compiled = numba.njit(**options)(function)
     with contextlib.suppress(RuntimeError):  # Neither the install nor the home folder is writable.
-        compiled.enable_caching()
+        compiled._cache = _QuickCache(function)
     return compiled

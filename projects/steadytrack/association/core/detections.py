@@ -8,7 +8,6 @@ from .boxes import Box, is_usable
 from .compilation import allocating_kernel, kernel
 from .records import DETECTION
 
-_RUN = 64
 _STRONG_LEVEL = 0.85  # mean score, weighted by score^4, of YOLOX-X by day
 _LOWEST_SCALE = 0.4  # Below this, weak scores are more likely noise than a weak detector.
 _SCORE_MEMORY = 0.995  # per frame with detections
@@ -20,38 +19,6 @@ def _sort_key(box: Box, score: float, label: int) -> float:
     """The left edge. The other values, under irrational weights, only break ties."""
     rest = np.pi * box[1] + np.e * box[2] + 2**0.5 * box[3] + 3**0.5 * score + 5**0.5 * label
     return box[0] + 1e-5 * rest
-
-
-@kernel
-def _sort(keys: np.ndarray, orders: np.ndarray, count: int) -> int:
-    """Put the order of `keys[:count]` in one of the first two rows of `orders`, and say which.
-
-    A merge sort: several times quicker than NumPy's sort, both to compile and on a few dozen keys.
-    """
-    for start in range(0, count, _RUN):  # Counting ranks is the quickest way to sort a short run.
-        run = keys[start : min(start + _RUN, count)]
-        for position in range(len(run)):
-            orders[0, start + position] = -1
-        for position in range(len(run)):
-            rank, key = start, run[position]
-            for other in range(len(run)):
-                rank += run[other] < key
-            while orders[0, rank] >= 0:  # an equal key
-                rank += 1
-            orders[0, rank] = start + position
-    source, width = 0, _RUN
-    while width < count:
-        for start in range(0, count, 2 * width):
-            middle, stop = min(start + width, count), min(start + 2 * width, count)
-            left, right = start, middle
-            for position in range(start, stop):
-                first, second = orders[source, left], orders[source, min(right, stop - 1)]
-                takes_right = (right < stop) & ((left >= middle) | (keys[second] < keys[first]))
-                orders[1 - source, position] = second if takes_right else first
-                right += takes_right
-                left += not takes_right
-        source, width = 1 - source, 2 * width
-    return source
 
 
 @kernel
@@ -90,18 +57,18 @@ def gather_detections(
     boxes: np.ndarray, scores: np.ndarray, labels: np.ndarray, scene: Any, settings: Any
 ) -> tuple[np.ndarray, np.ndarray]:
     """The usable detections from left to right, and their (4, N) edges. No labels means class 0."""
-    keys, orders = np.empty(len(boxes), np.float64), np.empty((3, len(boxes)), np.int64)
+    keys = np.empty(len(boxes), np.float64)
     count = 0
     for index in range(len(boxes)):
         box = boxes[index, 0], boxes[index, 1], boxes[index, 2], boxes[index, 3]
+        keys[index] = np.inf
         if settings.min_score < scores[index] < np.inf and is_usable(box):
-            keys[count] = _sort_key(box, scores[index], labels[index] if len(labels) else 0)
-            orders[2, count] = index
+            keys[index] = _sort_key(box, scores[index], labels[index] if len(labels) else 0)
             count += 1
-    sorted_row = _sort(keys, orders, count)
+    order = np.argsort(keys)
     detections, edges = np.empty(count, DETECTION), np.empty((4, count), np.float64)
     for column in range(count):
-        detection, index = detections[column], orders[2, orders[sorted_row, column]]
+        detection, index = detections[column], order[column]
         detection.index, detection.score = index, scores[index]
         detection.label = labels[index] if len(labels) else 0
         detection.track, detection.crowding = -1, 0.0

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .appearance import fill_scales, learn_likeness, recognise, remember
+from .appearance import fill_inverse_norms, reidentify, sample_similarities, update_embedding
 from .assignment import best_assignment
 from .boxes import corners, iou, overlapping_pairs
 from .compilation import allocating_kernel, entry_point, kernel
@@ -19,26 +19,26 @@ from .rounds import match_in_rounds
 
 
 @kernel
-def _absorb_matches(
-    tracks: np.ndarray, detections: np.ndarray, looks: Any, scene: Any, settings: Any
+def _update_and_start(
+    tracks: np.ndarray, detections: np.ndarray, appearance: Any, scene: Any, settings: Any
 ) -> None:
     """Update the matched tracks; let each good leftover detection resume a track or start one."""
-    gallery, embeddings, scales = looks
+    gallery, embeddings, inverse_norms = appearance
     if len(embeddings):
-        learn_likeness(tracks, detections, looks, scene, settings)
+        sample_similarities(tracks, detections, appearance, scene, settings)
     old_tracks = tracks[: scene.count]
     for column in range(len(detections)):
         detection = detections[column]
         row, index = detection.track, detection.index
-        has_looks = len(embeddings) > 0 and scales[index, 0] > 0.0
+        has_embedding = len(embeddings) > 0 and inverse_norms[index, 0] > 0.0
         if row >= 0:
             observe(tracks[row], detection, scene, settings)
         elif detection.confidence <= max(settings.birth_score, settings.high_score) or (
             detection.crowding > settings.birth_iou
         ):
             continue
-        elif has_looks and settings.recovery_age > 0.0:
-            row = recognise(old_tracks, detection, looks, scene, settings)
+        elif has_embedding and settings.recovery_age > 0.0:
+            row = reidentify(old_tracks, detection, appearance, scene, settings)
             if row >= 0:
                 restart_motion(tracks[row], detection, scene, settings)
         if row < 0:
@@ -47,8 +47,10 @@ def _absorb_matches(
             is_first = scene.frame == 1 and not settings.reconfirm
             confirmed = is_first or detection.confidence > settings.instant_score
             start_track(tracks[row], detection, confirmed, scene, settings)
-        if has_looks:
-            remember(tracks[row], gallery[row], embeddings[index], scales[index], settings)
+        if has_embedding:
+            update_embedding(
+                tracks[row], gallery[row], embeddings[index], inverse_norms[index], settings
+            )
 
 
 @allocating_kernel
@@ -69,14 +71,14 @@ def _track_frame(
     scene, settings = scenes[0], options[0]
     begin_frame(tracks, scene, camera_motion, step, settings)
     detections, box_edges = gather_detections(boxes, scores, labels, scene, settings)
-    scales = np.empty((embeddings.shape[0], embeddings.shape[1]), np.float64)
-    fill_scales(embeddings, detections, scales, settings.high_score)
-    looks = gallery, embeddings, scales
+    inverse_norms = np.empty((embeddings.shape[0], embeddings.shape[1]), np.float64)
+    fill_inverse_norms(embeddings, detections, inverse_norms, settings.high_score)
+    appearance = gallery, embeddings, inverse_norms
     if settings.joint_matching:
-        match_jointly(tracks[: scene.count], detections, box_edges, looks, scene, settings)
+        match_jointly(tracks[: scene.count], detections, box_edges, appearance, scene, settings)
     else:
-        match_in_rounds(tracks[: scene.count], detections, box_edges, looks, scene, settings)
-    _absorb_matches(tracks, detections, looks, scene, settings)
+        match_in_rounds(tracks[: scene.count], detections, box_edges, appearance, scene, settings)
+    _update_and_start(tracks, detections, appearance, scene, settings)
     shown = finish_frame(tracks, gallery, report, scene, settings)
     return scene.count, shown
 

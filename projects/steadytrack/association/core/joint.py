@@ -44,11 +44,16 @@ def _fill_queries(tracks: np.ndarray, queries: np.ndarray, time: float, settings
 
 @kernel
 def _fill_gains(
-    tracks: np.ndarray, detections: np.ndarray, graph: Any, looks: Any, scene: Any, settings: Any
+    tracks: np.ndarray,
+    detections: np.ndarray,
+    graph: Any,
+    appearance: Any,
+    scene: Any,
+    settings: Any,
 ) -> None:
     starts, partners, gains = graph
-    gallery, embeddings, scales = looks
-    most_from_looks = settings.appearance_weight if len(embeddings) else 0.0
+    gallery, embeddings, inverse_norms = appearance
+    appearance_weight = settings.appearance_weight if len(embeddings) else 0.0
     for row in range(len(tracks)):
         track = tracks[row]
         if starts[row] == starts[row + 1]:
@@ -80,10 +85,10 @@ def _fill_gains(
                 (1.0 + height_error / _TAIL) * (1.0 + foot_error / _TAIL)
             )
             index = detection.index
-            looks_matter = most_from_looks > 0.0 and gain + most_from_looks > 0.0
-            if looks_matter and track.has_appearance and scales[index, 0] > 0.0:
-                alike = similarity(gallery[row], embeddings[index], scales[index], settings)
-                gain += most_from_looks * appearance_evidence(alike, scene)
+            appearance_matters = appearance_weight > 0.0 and gain + appearance_weight > 0.0
+            if appearance_matters and track.has_appearance and inverse_norms[index, 0] > 0.0:
+                cosine = similarity(gallery[row], embeddings[index], inverse_norms[index], settings)
+                gain += appearance_weight * appearance_evidence(cosine, scene)
             gains[edge] = gain
 
 
@@ -122,7 +127,7 @@ def match_jointly(
     tracks: np.ndarray,
     detections: np.ndarray,
     box_edges: np.ndarray,
-    looks: Any,
+    appearance: Any,
     scene: Any,
     settings: Any,
 ) -> None:
@@ -132,6 +137,6 @@ def match_jointly(
     starts, partners = overlapping_pairs(queries, box_edges)
     gains = np.zeros(starts[-1], np.float64)
     graph = starts, partners, gains
-    _fill_gains(tracks, detections, graph, looks, scene, settings)
+    _fill_gains(tracks, detections, graph, appearance, scene, settings)
     edges = best_assignment(starts, partners, gains, len(detections))
     _apply(tracks, detections, graph, edges, settings)

@@ -80,21 +80,27 @@ def predict(state: np.ndarray, step: float, is_lost: bool, settings: Any) -> Non
     if is_lost and settings.box_model == ASPECT_HEIGHT:  # ByteTrack's rule
         state[3, VELOCITY] = 0.0
     units = _noise_units(state[2, VALUE], state[3, VALUE], settings)
-    carried = 0.5 * step * max(step - 1.0, 0.0)
+    summed_steps = 0.5 * step * max(step - 1.0, 0.0)
     for axis in range(4):
-        drift = (settings.position_noise[axis] * units[axis]) ** 2
-        jolt = (settings.velocity_noise[axis] * units[axis]) ** 2
+        position_variance = (settings.position_noise[axis] * units[axis]) ** 2
+        velocity_variance = (settings.velocity_noise[axis] * units[axis]) ** 2
         kept = 1.0 / (1.0 + step * settings.damping[axis])  # share of the velocity
-        reach = step * kept
+        reach = step * kept  # how many frames' worth of velocity the value moves by
         if axis >= 2 and reach * state[axis, VELOCITY] <= -_MOST_SHRINKAGE * state[axis, VALUE]:
             state[axis, VELOCITY] = 0.0
         state[axis, VALUE] += reach * state[axis, VELOCITY]
         state[axis, VELOCITY] *= kept
         spread = reach * state[axis, VELOCITY_VARIANCE]
-        state[axis, VARIANCE] += reach * (2.0 * state[axis, COVARIANCE] + spread) + step * drift
-        state[axis, VARIANCE] += jolt * carried * (2.0 * step - 1.0) / 3.0
-        state[axis, COVARIANCE] = kept * (state[axis, COVARIANCE] + spread) + jolt * carried
-        state[axis, VELOCITY_VARIANCE] = kept * kept * state[axis, VELOCITY_VARIANCE] + jolt * step
+        state[axis, VARIANCE] += (
+            reach * (2.0 * state[axis, COVARIANCE] + spread) + step * position_variance
+        )
+        state[axis, VARIANCE] += velocity_variance * summed_steps * (2.0 * step - 1.0) / 3.0
+        state[axis, COVARIANCE] = (
+            kept * (state[axis, COVARIANCE] + spread) + velocity_variance * summed_steps
+        )
+        state[axis, VELOCITY_VARIANCE] = (
+            kept * kept * state[axis, VELOCITY_VARIANCE] + velocity_variance * step
+        )
 
 
 @kernel

@@ -135,8 +135,10 @@ def observe(track: Any, detection: Any, scene: Any, settings: Any) -> None:
 
 
 @allocating_kernel
-def _mark_duplicates(tracks: np.ndarray, count: int, min_iou: float, doomed: np.ndarray) -> None:
-    """Where a seen and a lost track coincide, doom the one with the shorter history."""
+def _mark_duplicates(
+    tracks: np.ndarray, count: int, min_iou: float, is_removed: np.ndarray
+) -> None:
+    """Where a seen and a lost track coincide, remove the one with the shorter history."""
     boxes = np.empty((count, 4), np.float64)
     edges = np.empty((4, count), np.float64)
     for row in range(count):
@@ -145,19 +147,19 @@ def _mark_duplicates(tracks: np.ndarray, count: int, min_iou: float, doomed: np.
     starts, partners = overlapping_pairs(boxes, edges)
     for row in range(count):
         lost = tracks[row]
-        if lost.detection >= 0 or doomed[row]:
+        if lost.detection >= 0 or is_removed[row]:
             continue
         for edge in range(starts[row], starts[row + 1]):
             seen = tracks[partners[edge]]
             is_rival = seen.detection >= 0 and seen.label == lost.label
             if is_rival and iou(corners(seen.box), corners(lost.box)) > min_iou:
                 seen_is_older = seen.last_seen - seen.born > lost.last_seen - lost.born
-                doomed[row if seen_is_older else partners[edge]] = 1
+                is_removed[row if seen_is_older else partners[edge]] = 1
 
 
 @kernel
-def _age(tracks: np.ndarray, doomed: np.ndarray, time: float, settings: Any) -> None:
-    for row in range(len(doomed)):
+def _age(tracks: np.ndarray, is_removed: np.ndarray, time: float, settings: Any) -> None:
+    for row in range(len(is_removed)):
         track = tracks[row]
         if track.detection >= 0:
             continue
@@ -166,7 +168,7 @@ def _age(tracks: np.ndarray, doomed: np.ndarray, time: float, settings: Any) -> 
         max_age = settings.max_age
         if track.has_appearance and track.id > 0:
             max_age = max(max_age, settings.recovery_age)
-        doomed[row] = is_expired(track, time, max_age) or (
+        is_removed[row] = is_expired(track, time, max_age) or (
             track.id == 0 and not track.confirmed and track.misses > settings.tentative_misses
         )
         if settings.reconfirm:
@@ -174,11 +176,11 @@ def _age(tracks: np.ndarray, doomed: np.ndarray, time: float, settings: Any) -> 
 
 
 @kernel
-def _remove(tracks: np.ndarray, gallery: np.ndarray, doomed: np.ndarray) -> int:
+def _remove(tracks: np.ndarray, gallery: np.ndarray, is_removed: np.ndarray) -> int:
     """Close up the table, keeping its order. Returns the number of rows left."""
     kept = 0
-    for row in range(len(doomed)):
-        if doomed[row]:
+    for row in range(len(is_removed)):
+        if is_removed[row]:
             continue
         if kept < row:
             tracks[kept] = tracks[row]
@@ -238,9 +240,9 @@ def finish_frame(
     tracks: np.ndarray, gallery: np.ndarray, report: np.ndarray, scene: Any, settings: Any
 ) -> int:
     """Age and remove tracks, and fill `report`. Returns how many rows it filled."""
-    doomed = np.zeros(scene.count, np.int64)
-    _age(tracks, doomed, scene.time, settings)
+    is_removed = np.zeros(scene.count, np.int64)
+    _age(tracks, is_removed, scene.time, settings)
     if settings.duplicate_iou < 1.0:
-        _mark_duplicates(tracks, scene.count, settings.duplicate_iou, doomed)
-    scene.count = _remove(tracks, gallery, doomed)
+        _mark_duplicates(tracks, scene.count, settings.duplicate_iou, is_removed)
+    scene.count = _remove(tracks, gallery, is_removed)
     return _report(tracks, report, scene, settings)

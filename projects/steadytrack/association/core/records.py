@@ -56,7 +56,7 @@ SCENE = np.dtype(
         ("time", "f8"),
         ("score_sums", "f8", (2,)),  # fading sums of score^4 and score^5
         # Fading count, sum and sum of squares of similarities: of one object, of two.
-        ("likeness", "f8", (2, 3)),
+        ("similarity_sums", "f8", (2, 3)),
     ],
     align=True,
 )

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .appearance import distinctness, similarity
+from .appearance import similarity, similarity_gaps
 from .assignment import best_assignment
 from .boxes import corners, iou, overlapping_pairs, store_box
 from .compilation import allocating_kernel, kernel
@@ -36,15 +36,20 @@ def _takes_part(track: Any, stage: int, time: float, settings: Any) -> bool:
 
 @allocating_kernel
 def _add_cues(
-    tracks: np.ndarray, detections: np.ndarray, graph: Any, looks: Any, frame: int, settings: Any
+    tracks: np.ndarray,
+    detections: np.ndarray,
+    graph: Any,
+    appearance: Any,
+    frame: int,
+    settings: Any,
 ) -> None:
     """Add OC-SORT's direction term and Deep OC-SORT's appearance term to the gains."""
     starts, partners, gains = graph
-    gallery, embeddings, scales = looks
-    use_looks = len(embeddings) > 0 and settings.appearance_weight > 0.0
+    gallery, embeddings, inverse_norms = appearance
+    uses_appearance = len(embeddings) > 0 and settings.appearance_weight > 0.0
     gaps = np.zeros(len(tracks) + len(detections), np.float64)
-    if use_looks and settings.adaptive_weight_cap > 0.0:
-        gaps = distinctness(tracks, detections, looks, settings)
+    if uses_appearance and settings.adaptive_weight_cap > 0.0:
+        gaps = similarity_gaps(tracks, detections, appearance, settings)
     for row in range(len(tracks)):
         track = tracks[row]
         for edge in range(starts[row], starts[row + 1]):
@@ -53,15 +58,15 @@ def _add_cues(
             detection = detections[partners[edge]]
             if settings.direction_weight > 0.0:
                 x, y = direction_to(track, corners(detection.box), frame)
-                cosine = min(max(x * track.direction[0] + y * track.direction[1], -1.0), 1.0)
-                agreement = np.arcsin(cosine) / np.pi  # (pi / 2 - angle) / pi
+                along = x * track.direction[0] + y * track.direction[1]
+                agreement = np.arcsin(min(max(along, -1.0), 1.0)) / np.pi  # (pi / 2 - angle) / pi
                 gains[edge] += settings.direction_weight * detection.score * agreement
             index = detection.index
-            if use_looks and track.has_appearance and scales[index, 0] > 0.0:
+            if uses_appearance and track.has_appearance and inverse_norms[index, 0] > 0.0:
                 cap = settings.adaptive_weight_cap
                 boost = min(gaps[row], cap) + min(gaps[len(tracks) + partners[edge]], cap)
-                alike = similarity(gallery[row], embeddings[index], scales[index], settings)
-                gains[edge] += (settings.appearance_weight + 0.5 * boost) * alike
+                cosine = similarity(gallery[row], embeddings[index], inverse_norms[index], settings)
+                gains[edge] += (settings.appearance_weight + 0.5 * boost) * cosine
 
 
 @allocating_kernel
@@ -69,7 +74,7 @@ def _match_stage(
     tracks: np.ndarray,
     detections: np.ndarray,
     box_edges: np.ndarray,
-    looks: Any,
+    appearance: Any,
     stage: int,
     scene: Any,
     settings: Any,
@@ -106,7 +111,7 @@ def _match_stage(
     for edge in range(len(gains)):
         gains[edge] = overlaps[edge] - (min_iou if gate_first else 0.0)
     if stage == MAIN and is_contested:
-        _add_cues(tracks, detections, (starts, partners, gains), looks, scene.frame, settings)
+        _add_cues(tracks, detections, (starts, partners, gains), appearance, scene.frame, settings)
     edges = best_assignment(starts, partners, gains, len(detections))
     for row in range(len(tracks)):
         if edges[row] >= 0 and overlaps[edges[row]] >= min_iou:
@@ -119,11 +124,11 @@ def match_in_rounds(
     tracks: np.ndarray,
     detections: np.ndarray,
     box_edges: np.ndarray,
-    looks: Any,
+    appearance: Any,
     scene: Any,
     settings: Any,
 ) -> None:
     """Pair tracks with detections, setting `track.detection` and `detection.track`."""
     for stage in range(4):
         if _min_iou(stage, settings) < 1.0:
-            _match_stage(tracks, detections, box_edges, looks, stage, scene, settings)
+            _match_stage(tracks, detections, box_edges, appearance, stage, scene, settings)
