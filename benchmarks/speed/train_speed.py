@@ -44,7 +44,7 @@ def short_recipe(frozen_stages: int) -> Config:
 
 def as_stock(config: Config, folder: Path) -> Config:
     # Stock loading would drop the class layer of the COCO weights, so it is given their person.
-    people = load_model("yolox-nano", config.load_from, ["person"]).module.detector
+    people = load_model("yolox-nano", config.load_from, ["person"])[0].detector
     config.load_from = str(folder / "people.pth")
     torch.save(dict(state_dict=people.state_dict()), config.load_from)
     ours, config.model = config.model, stock_config("yolox-nano").detector

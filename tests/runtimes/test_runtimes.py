@@ -1,4 +1,3 @@
-import hashlib
 import subprocess
 import sys
 from unittest import mock
@@ -7,19 +6,16 @@ import numpy as np
 import pytest
 import torch
 from support.blobs import SIZE, blob_frames, write_sequence, write_video
-from support.commands import refusal, steadytrack
+from support.commands import steadytrack
 from support.jobs import run_job, small_config
-from support.servers import serving
 
 from steadytrack import VideoTracker
 from steadytrack.association.matching import match_boxes
 from steadytrack.errors import InputError
 from steadytrack.formats.mot_files import read_results
 from steadytrack.formats.sequences import MOTSequence
-from steadytrack.mm.engine.configs import read_config
 from steadytrack.mm.inference.loading import load_model
 from steadytrack.mm.models.fusing import fuse
-from steadytrack.runtimes import zoo
 
 
 def assert_same_tracks(first, second):
@@ -99,31 +95,6 @@ def test_batches_give_the_tracks_of_single_frames(blob_checkpoint, tmp_path):
     np.testing.assert_allclose(np.concatenate(batched), np.concatenate(single), atol=0.01)
 
 
-def test_the_default_model_is_downloaded_once_and_checked(tmp_path, monkeypatch):
-    from mmdet.registry import MODELS
-    from mmengine.registry import init_default_scope
-
-    init_default_scope("mmdet")
-    coco = read_config(zoo.config_name(zoo.DEFAULT_MODEL)).model
-    coco.bbox_head.num_classes = 80
-    torch.save(MODELS.build(coco).state_dict(), path := tmp_path / "weights.pth")
-    name = f"tiny-{hashlib.sha256(path.read_bytes()).hexdigest()[:8]}.pth"
-    path.rename(tmp_path / name)
-    (tmp_path / "tiny-00000000.pth").write_bytes(b"something else")
-    write_video(clip := tmp_path / "a.mp4", 2)
-    command = "track", clip, "--out", tmp_path / "out", "--size", "96x64", "--runtime", "torch"
-
-    with serving(tmp_path) as address:
-        monkeypatch.setenv("STEADYTRACK_MODEL_ZOO", address)
-        for served, cause in (("absent.pth", "404"), ("tiny-00000000.pth", "wrong hash")):
-            monkeypatch.setitem(zoo._COCO_WEIGHTS, zoo.DEFAULT_MODEL, served)
-            message = refusal(*command)
-            assert cause in message and "--model yolox-tiny --checkpoint FILE" in message
-        monkeypatch.setitem(zoo._COCO_WEIGHTS, zoo.DEFAULT_MODEL, name)
-        steadytrack(*command)
-    assert VideoTracker(classes="all", runtime="torch").classes[:3] == ("person", "bicycle", "car")
-
-
 def test_real_weights_find_people_and_cars(reference_data):
     weights = reference_data / "yolox_nano_coco.pth"
     tracker = VideoTracker("yolox-nano", weights, classes=["car", "person"], runtime="torch")
@@ -146,7 +117,7 @@ def test_a_hugging_face_folder_that_holds_no_model(tmp_path):
 
 
 def test_fusing_changes_no_output(blob_checkpoint):
-    detector = load_model(None, str(blob_checkpoint), None).module.detector
+    detector = load_model(None, str(blob_checkpoint))[0].detector
     image = 255 * torch.rand(1, 3, 64, 96)
     with torch.no_grad():
         before = detector(image)

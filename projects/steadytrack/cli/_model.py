@@ -5,26 +5,34 @@ import logging
 import math
 import re
 
+from steadytrack.runtimes.devices import DEVICES
 from steadytrack.runtimes.zoo import DEFAULT_MODEL, MODEL_NAMES
 
 
-def add_model_arguments(parser: argparse.ArgumentParser, with_classes: bool = True) -> None:
+def add_model_arguments(
+    parser: argparse.ArgumentParser, with_classes: bool = True, with_device: bool = True
+) -> None:
     parser.add_argument(
         "--model",
-        metavar="NAME_OR_CONFIG",
-        help=f"{', '.join(MODEL_NAMES)}, hf:NAME, a config or an export (default: the "
-        f"checkpoint's own model; with no checkpoint, {DEFAULT_MODEL} is downloaded)",
+        metavar="NAME_OR_FILE",
+        help=f"{', '.join(MODEL_NAMES)}, hf:NAME, a config, an ONNX file or an export (default: "
+        f"the checkpoint's own model; with no checkpoint, {DEFAULT_MODEL})",
     )
     parser.add_argument("--checkpoint", metavar="FILE")
-    if not with_classes:
-        return
-    parser.add_argument(
-        "--classes",
-        nargs="+",
-        default=["person"],
-        metavar="NAME",
-        help="what to track, or all (default: person)",
-    )
+    if with_classes:
+        parser.add_argument(
+            "--classes",
+            nargs="+",
+            metavar="NAME",
+            help="what to track, or all (default: people for a general model such as COCO's, "
+            "and every class of any other)",
+        )
+    if with_device:
+        add_device_argument(parser)
+
+
+def add_device_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--device", help=f"{DEVICES} (default: CUDA if it is there, else the CPU)")
 
 
 def show_log() -> None:

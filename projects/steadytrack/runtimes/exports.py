@@ -1,79 +1,95 @@
-"""Runs an export on the CPU, with neither torch nor MMDetection."""
+"""The folder that `steadytrack export` writes. It runs with neither torch nor MMDetection."""
 
+import hashlib
 import json
-from collections.abc import Sequence
-from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
-import onnxruntime
+import numpy as np
+from onnxruntime import InferenceSession
 
 from steadytrack.errors import InputError
 from steadytrack.media.crops import StripeCrops
 from steadytrack.runtimes.embedders import CropEmbedder
+from steadytrack.runtimes.onnx_detector import OnnxDetector
+from steadytrack.runtimes.sessions import open_session
 from steadytrack.structures.detections import Detections
-from steadytrack.structures.detector import Detector
-from steadytrack.structures.frames import Frame, in_source_pixels
-from steadytrack.structures.model_info import ModelInfo
-from steadytrack.system.threads import usable_cores
+from steadytrack.structures.model_info import ModelInfo, require_known_version
+from steadytrack.system.files import content_hash, replacing
+from steadytrack.system.text import read_text
 
 FORMAT_VERSION = 1
 DESCRIPTION, DETECTOR, EMBEDDER = "model.json", "detector.onnx", "embedder.onnx"
 
-# A small network runs faster as several frames on a core each than as one frame on several cores.
-_MAX_WORKERS = 4
 
-onnxruntime.disable_telemetry_events()
+class Padding(NamedTuple):
+    """What the detector's image needs below and to the right of it."""
+
+    value: float
+    multiple: int
 
 
-class ExportedDetector(Detector):
-    """The folder that `steadytrack export` writes, on `cores` or else on all that there are."""
-
-    def __init__(self, folder: Path, cores: int | None = None) -> None:
-        self._folder, self._cores = folder, cores or usable_cores()
-        try:
-            described = json.loads((folder / DESCRIPTION).read_bytes())
-            if described["version"] > FORMAT_VERSION:
-                raise InputError(f"{folder} was exported by a later steadytrack; upgrade to run it")
-            model, self.report = described["model"], described["report"]
-        except (json.JSONDecodeError, KeyError, TypeError):
-            raise InputError(f"{folder / DESCRIPTION}: not the description of an export") from None
-        width, height = model["input_size"]
-        self.info = ModelInfo((width, height), tuple(model["classes"]), model["tracker"])
-        self._pad_value, self._multiple = described["pad_value"], described["pad_to_multiple_of"]
-        self.workers = min(self._cores, _MAX_WORKERS)
-        self._shared = self._session(DETECTOR, self._cores // self.workers)
-        if described["has_embedder"]:
-            session = self._session(EMBEDDER, 1)
+class ExportedDetector(OnnxDetector):
+    def __init__(self, folder: Path, device: str | None, cores: int | None = None) -> None:
+        self.info, self._padding, has_embedder = _read_description(folder / DESCRIPTION)
+        super().__init__(folder / DETECTOR, device, cores)
+        if has_embedder:
+            session = open_session(folder / EMBEDDER, device)
             crops = StripeCrops(**(self.info.tracker.get("crops") or {}))
             self.embedder = CropEmbedder(
                 lambda stripes: session.run(None, {"stripes": stripes})[0], crops
             )
 
-    @cached_property
-    def _solo(self) -> onnxruntime.InferenceSession:
-        return self._session(DETECTOR, self._cores)
-
-    def detect(self, frames: Sequence[Frame], alone: bool) -> list[Detections]:
-        return [self._detect(self._solo if alone else self._shared, frame) for frame in frames]
-
-    def _detect(self, session: onnxruntime.InferenceSession, frame: Frame) -> Detections:
-        below, right = (-side % self._multiple for side in frame.image.shape[:2])
+    def find(self, session: InferenceSession, image: np.ndarray) -> Detections:
+        below, right = (-side % self._padding.multiple for side in image.shape[:2])
         padded = cv2.copyMakeBorder(
-            frame.image, 0, below, 0, right, cv2.BORDER_CONSTANT, value=(self._pad_value,) * 3
+            image, 0, below, 0, right, cv2.BORDER_CONSTANT, value=(self._padding.value,) * 3
         )
-        boxes, scores, labels = session.run(None, {"image": padded[None]})
-        return Detections(
-            in_source_pixels(boxes, frame).astype(float), scores.astype(float), labels
-        )
+        return Detections(*session.run(None, {"image": padded[None]}))
 
-    def _session(self, name: str, threads: int) -> onnxruntime.InferenceSession:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
-        # Idle threads must not spin on cores that decoding and encoding need.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        path = self._folder / name
-        try:
-            return onnxruntime.InferenceSession(str(path), options, ["CPUExecutionProvider"])
-        except Exception:
-            raise InputError(f"{path}: missing or damaged; export again") from None
+
+def write_description(folder: Path, info: ModelInfo, padding: Padding, networks: list[str]) -> None:
+    """`networks` are the names of the ONNX files, which must be there already."""
+    description = dict(
+        version=FORMAT_VERSION,
+        pad_value=padding.value,
+        pad_to_multiple_of=padding.multiple,
+        has_embedder=EMBEDDER in networks,
+        model=dict(input_size=info.input_size, classes=info.classes, tracker=info.tracker),
+    )
+    description["sha256"] = _checksum(description, [folder / name for name in networks])
+    with replacing(folder / DESCRIPTION) as scratch:
+        scratch.write_text(json.dumps(description, indent=2) + "\n")
+
+
+def is_intact(folder: Path) -> bool:
+    """Whether there is an export in `folder`, just as it was written."""
+    try:
+        description = json.loads((folder / DESCRIPTION).read_bytes())
+        networks = [DETECTOR, EMBEDDER] if description["has_embedder"] else [DETECTOR]
+        stated = description.pop("sha256")
+        return stated == _checksum(description, [folder / name for name in networks])
+    except (OSError, ValueError, KeyError, TypeError):
+        return False
+
+
+def _checksum(description: dict, networks: list[Path]) -> str:
+    text = json.dumps([description, [content_hash(path) for path in networks]])
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _read_description(path: Path) -> tuple[ModelInfo, Padding, bool]:
+    text = read_text(path)
+    try:
+        described = json.loads(text)
+        require_known_version(described["version"], FORMAT_VERSION, str(path.parent))
+        model = described["model"]
+        info = ModelInfo.checked(model["input_size"], model["classes"], tracker=model["tracker"])
+        multiple = max(int(described["pad_to_multiple_of"]), 1)
+        padding = Padding(float(described["pad_value"]), multiple)
+        return info, padding, bool(described["has_embedder"])
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{path}: not the description of an export; export again") from None

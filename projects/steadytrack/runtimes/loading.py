@@ -1,8 +1,8 @@
-"""Picks the fastest way to run a model here."""
+"""The one way from what a user names as a model to something that detects."""
 
 import logging
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -10,68 +10,104 @@ from types import ModuleType
 from steadytrack import __version__
 from steadytrack.errors import InputError
 from steadytrack.runtimes import zoo
-from steadytrack.runtimes.download import fetch
-from steadytrack.runtimes.exports import DESCRIPTION, ExportedDetector
+from steadytrack.runtimes.classes import ClassChoice, requested_names, tracked_classes
+from steadytrack.runtimes.devices import parse_device
+from steadytrack.runtimes.exports import DESCRIPTION, FORMAT_VERSION, ExportedDetector, is_intact
+from steadytrack.runtimes.functions import FunctionDetector
 from steadytrack.structures.detector import Detector, JointTracker
-from steadytrack.system.files import cache_entry, file_identity
+from steadytrack.system.files import cache_entry, content_hash
+
+__all__ = ["RUNTIMES", "Model", "open_model", "resolve", "tracked_classes"]
 
 RUNTIMES = ("auto", "torch")
+Model = str | Path | Callable | None
 
 _log = logging.getLogger(__name__)
 
 
-def resolve(model: str | None, checkpoint: str | None) -> tuple[str | None, str | None]:
-    """The model and a local checkpoint, with the defaults filled in and weights downloaded."""
-    if model is None and checkpoint is None:
-        model = zoo.DEFAULT_MODEL
-    if checkpoint and model and model.startswith(zoo.HUGGING_FACE):
-        raise InputError(f"{model} brings its own weights, so it takes no checkpoint")
-    if checkpoint is None and model in zoo.MODEL_NAMES:
-        try:
-            checkpoint = str(fetch(zoo.weights_url(str(model))))
-        except InputError as error:
-            raise InputError(f"{error}, with --model {model} --checkpoint FILE") from None
-    elif checkpoint and checkpoint.startswith(("http://", "https://")):
-        checkpoint = str(fetch(checkpoint))
-    if checkpoint is not None and not Path(checkpoint).is_file():
-        raise InputError(f"{checkpoint}: no such checkpoint")
-    return model, checkpoint
-
-
-def wanted_classes(names: str | Sequence[str]) -> tuple[str, ...] | None:
-    """Class names as a user gives them, each once; None for `all`."""
-    wanted = tuple(dict.fromkeys([names] if isinstance(names, str) else names))
-    return None if wanted == ("all",) else wanted
-
-
 def open_model(
-    model: str | None, checkpoint: str | None, classes: Sequence[str] | None, runtime: str
+    model: Model,
+    checkpoint: str | Path | None,
+    classes: ClassChoice = None,
+    runtime: str = "auto",
+    device: str | None = None,
 ) -> Detector | JointTracker:
-    """On a CPU, `auto` exports a YOLOX model once and runs that; `torch` is plain float32."""
+    """Load a model, to run in the fastest way that there is here.
+
+    Args:
+        model: a zoo name, `hf:NAME`, a config, an export's folder, an ONNX file or a function.
+            None is the checkpoint's own model, and the default model if there is no checkpoint.
+        classes: as `tracked_classes` takes them. The model has these at least.
+        runtime: `auto` exports a model once where that is faster; `torch` is plain float32.
+        device: cpu, cuda, cuda:N, mps or coreml. None is CUDA if it is there, and else the CPU.
+    """
     if runtime not in RUNTIMES:
         raise InputError(f"unknown runtime {runtime!r}; choose from {', '.join(RUNTIMES)}")
-    if model and Path(model, DESCRIPTION).is_file():
-        return open_export(Path(model))
-    model, checkpoint = resolve(model, checkpoint)
-    folder = None
-    if runtime == "auto" and checkpoint and not _has_gpu():
-        made_from = __version__, _model_identity(model), file_identity(Path(checkpoint)), classes
-        folder = cache_entry("exports", *made_from)
-        if (folder / DESCRIPTION).is_file():
-            return open_export(folder)
+    opened: Detector | JointTracker
+    if callable(model):
+        _refuse_settings("a function", checkpoint, runtime)
+        opened = FunctionDetector(model, classes)
+    elif model and is_exported(model):
+        _refuse_settings(str(model), checkpoint, runtime)
+        opened = ExportedDetector(Path(model), device)
+    else:
+        opened = _open_weights(*resolve(model, checkpoint), classes, runtime, device)
+    tracked_classes(opened.info, classes)
+    return opened
 
-    return _mm_loader().open_in_mmdetection(model, checkpoint, classes, runtime, folder)
+
+def is_exported(model: str | Path) -> bool:
+    """Whether `model` names an ONNX file or an export's folder."""
+    return Path(model).suffix.lower() == ".onnx" or Path(model, DESCRIPTION).is_file()
+
+
+def resolve(
+    model: str | Path | None, checkpoint: str | Path | None
+) -> tuple[str | None, str | None]:
+    """The model and a local checkpoint, with the defaults filled in and weights downloaded."""
+    name = str(model) if model else None if checkpoint else zoo.DEFAULT_MODEL
+    if checkpoint and name and name.startswith(zoo.HUGGING_FACE):
+        raise InputError(f"{name} brings its own weights, so it takes no checkpoint")
+    if not checkpoint:
+        return name, str(zoo.coco_weights(str(name))) if name in zoo.MODEL_NAMES else None
+    if name is None and checkpoint in zoo.MODEL_NAMES:
+        name = str(checkpoint)
+    if "://" in str(checkpoint):
+        return name, str(_mm_loader().local_checkpoint(str(checkpoint)))
+    return name, str(zoo.locate_checkpoint(checkpoint))
+
+
+def _refuse_settings(model: str, checkpoint: object, runtime: str) -> None:
+    if checkpoint:
+        raise InputError(f"{model} brings its own weights, so it takes no checkpoint")
+    if runtime == "torch":
+        raise InputError(f"{model} is not run by our PyTorch runtime; leave the runtime out")
+
+
+def _open_weights(
+    model: str | None,
+    checkpoint: str | None,
+    classes: ClassChoice,
+    runtime: str,
+    device: str | None,
+) -> Detector | JointTracker:
+    device = device or _default_device()
+    in_onnx = parse_device(device)[0] in ("cpu", "coreml") and runtime == "auto"
+    if not (in_onnx and checkpoint):
+        return _mm_loader().open_in_mmdetection(model, checkpoint, classes, runtime, device, None)
+
+    weights = content_hash(Path(checkpoint))
+    made_from = _model_identity(model), weights, requested_names(classes)
+    folder = cache_entry("exports", __version__, FORMAT_VERSION, *made_from)
+    if is_intact(folder):
+        _log.info("Loaded %s", checkpoint)
+        return ExportedDetector(folder, device)
+    return _mm_loader().open_in_mmdetection(model, checkpoint, classes, runtime, device, folder)
 
 
 def _mm_loader() -> ModuleType:
     # Looked up by name: it imports MMDetection, which takes seconds and a cached export avoids.
     return import_module("steadytrack.mm.inference.opening")
-
-
-def open_export(folder: Path) -> ExportedDetector:
-    networks = ExportedDetector(folder)
-    _log.info(networks.report)
-    return networks
 
 
 def _model_identity(model: str | None) -> object:
@@ -81,8 +117,13 @@ def _model_identity(model: str | None) -> object:
     return _mm_loader().config_identity(model)
 
 
-def _has_gpu() -> bool:
+def _default_device() -> str:
     # Asking torch takes seconds, so it is asked only where there is a driver.
-    if not (shutil.which("nvidia-smi") or shutil.which("rocm-smi")):
-        return False
-    return _mm_loader().has_cuda()
+    has_driver = shutil.which("nvidia-smi") or shutil.which("rocm-smi")
+    return _mm_loader().default_device() if has_driver else "cpu"
+
+
+def wanted_classes(names: ClassChoice) -> tuple[str, ...] | None:
+    """Class names as a user gives them, each once; None for `all`."""
+    wanted = requested_names(names)
+    return None if wanted == ("all",) else wanted

@@ -1,7 +1,7 @@
 """What a tracker reports for one frame."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -33,6 +33,18 @@ class Tracks:
         """The rows that an (M,) mask or an array of indices picks."""
         columns = self.ids, self.boxes, self.scores, self.labels, self.detection_index
         return Tracks(*(column[rows] for column in columns))
+
+    def to_supervision(self) -> Any:
+        """As `supervision.Detections`, with `tracker_id` set and `detection_index` in its data."""
+        import supervision  # Optional: only those who use it call this.
+
+        return supervision.Detections(
+            xyxy=self.boxes.copy(),
+            confidence=self.scores.copy(),
+            class_id=self.labels.copy(),
+            tracker_id=self.ids.copy(),
+            data={"detection_index": self.detection_index.copy()},
+        )
 
 
 class FrameTracks(NamedTuple):

@@ -31,3 +31,12 @@ def file_identity(path: Path) -> tuple[str, int, int]:
     """Changes whenever the file does."""
     status = path.stat()
     return str(path.resolve()), status.st_size, status.st_ctime_ns
+
+
+def content_hash(path: Path) -> str:
+    """The SHA-256 of a file, in hexadecimal."""
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(2**20):
+            digest.update(block)
+    return digest.hexdigest()

@@ -12,7 +12,12 @@ from mmengine.registry import init_default_scope
 from support.blobs import SIZE
 from support.jobs import Recorder, run_job, small_config
 
-from steadytrack.mm.engine.model_card import ModelCard, nested_dicts
+from steadytrack.mm.engine.model_card import (
+    as_meta,
+    info_of_checkpoint,
+    info_of_config,
+    nested_dicts,
+)
 from steadytrack.system.shipped import CONFIG_ROOT, find_config
 
 CONFIGS = sorted(path for path in CONFIG_ROOT.rglob("*.py") if path.parent.name != "_base_")
@@ -27,9 +32,9 @@ def test_names_are_unique_so_that_mim_finds_them():
 def test_builds_and_so_does_what_its_checkpoints_carry(path):
     init_default_scope("mmdet")
     config = Config.fromfile(path)
-    carried = ModelCard.from_checkpoint({"meta": ModelCard.from_config(config).as_meta()}, "it")
+    carried = info_of_checkpoint({"meta": as_meta(info_of_config(config))}, "it")
     with torch.device("meta"):
-        built = [MODELS.build(Config({"m": m}).m) for m in (config.model, carried.model)]
+        built = [MODELS.build(Config({"m": m}).m) for m in (config.model, carried.config)]
     assert built[0].state_dict().keys() == built[1].state_dict().keys()
 
 

@@ -10,13 +10,11 @@ from mmdet.registry import LOOPS
 from mmengine.device import get_device
 from mmengine.runner import TestLoop
 
-from steadytrack.mm.engine.model_card import ModelCard
+from steadytrack.mm.engine.model_card import info_of_config
 from steadytrack.mm.engine.runner import unwrapped
 from steadytrack.mm.inference.onnx_export import export_onnx, is_exportable
-from steadytrack.mm.inference.torch_runtime import LoadedModel
 from steadytrack.mm.models.fusing import fuse
 from steadytrack.runtimes.exports import ExportedDetector
-from steadytrack.structures.model_info import ModelInfo
 
 
 @LOOPS.register_module()
@@ -37,10 +35,8 @@ class FusedTestLoop(TestLoop):
         fused = fuse(copy.deepcopy(unwrapped(model)))
         with tempfile.TemporaryDirectory() as folder:
             if self._is_worth_exporting(fused):
-                card = ModelCard.from_config(self.runner.cfg)
-                info = ModelInfo(card.input_size, card.classes, {})
-                export_onnx(LoadedModel(fused, info, ""), Path(folder))
-                fused.networks = ExportedDetector(Path(folder), torch.get_num_threads())
+                export_onnx(fused, info_of_config(self.runner.cfg), Path(folder))
+                fused.networks = ExportedDetector(Path(folder), "cpu", torch.get_num_threads())
             self.runner.model = fused.to(memory_format=torch.channels_last)
             try:
                 return super().run()

@@ -1,19 +1,24 @@
-"""The description of its model that a checkpoint carries, as plain data."""
+"""A `ModelInfo` from a config, and the card: the plain data in which a checkpoint carries it."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Any
 
-from mmdet.evaluation import coco_classes
 from mmdet.registry import MODELS, TASK_UTILS
 from mmengine.config import Config
 
+from steadytrack.association import load_preset
 from steadytrack.errors import InputError
+from steadytrack.runtimes.classes import assumed_classes
+from steadytrack.structures.model_info import DEFAULT_INPUT_SIZE, ModelInfo, require_known_version
 from steadytrack.system.shipped import find_config
 
 FORMAT_VERSION = 1
 META_KEY = "steadytrack"
-DEFAULT_INPUT_SIZE = (960, 544)
+
+# Steps of a test pipeline that tracking has its own form of, or that only stand in for the night.
+_USUAL_STEPS = ("Load", "Pack", "Pad", "TransformBroadcaster", "FitTo", "LowLight", "DarkSensor")
 
 # MMEngine's registry calls any dotted name, so a carried config may name only these and our own.
 _UPSTREAM_TYPES = frozenset(
@@ -31,45 +36,78 @@ _UPSTREAM_TYPES = frozenset(
 )
 
 
-@dataclass(frozen=True)
-class ModelCard:
-    """What it takes to rebuild a model: its config, its (width, height) input and its classes."""
+def info_of_config(config: Config) -> ModelInfo:
+    """The tracker's arguments are known only once the model is built."""
+    dataset = (config.get("test_dataloader") or {}).get("dataset", {})
+    pipelines = [node["pipeline"] for node in nested_dicts(dataset) if "pipeline" in node]
+    steps = [step for step in nested_dicts(_plain(pipelines)) if "type" in step]
+    model = _plain(config.model)
+    _inline_preset_file(model)
+    other_step = next(filter(None, map(_unusual, steps)), "")
+    return ModelInfo(_input_size(steps), _class_names(config), config=model, other_step=other_step)
 
-    model: dict
-    input_size: tuple[int, int]
-    classes: tuple[str, ...]
 
-    @classmethod
-    def from_config(cls, config: Config) -> "ModelCard":
-        dataset = (config.get("test_dataloader") or {}).get("dataset", {})
-        scales = (node["scale"] for node in nested_dicts(dataset) if "scale" in node)
-        width, height = next(scales, DEFAULT_INPUT_SIZE)
-        return cls(_plain(config.model), (width, height), _class_names(config))
+def info_of_checkpoint(checkpoint: dict, name: str) -> ModelInfo:
+    card = checkpoint["meta"].get(META_KEY)
+    if card is None:
+        raise InputError(f"{name} does not say which model it is for; name one with --model")
+    try:
+        require_known_version(card["version"], FORMAT_VERSION, name)
+        info = ModelInfo.checked(card["input_size"], card["classes"], config=card["model"])
+    except InputError:
+        raise
+    except (KeyError, TypeError, ValueError):
+        raise InputError(
+            f"{name}: the description of its model is damaged; name the model with --model"
+        ) from None
+    _refuse_unlisted(info.config, name)
+    return replace(info, other_step=str(card.get("other_step", "")))
 
-    @classmethod
-    def from_checkpoint(cls, checkpoint: dict, name: str) -> "ModelCard":
-        carried = checkpoint["meta"].get(META_KEY)
-        if carried is None:
-            raise InputError(f"{name} does not say which model it is for; name one with --model")
-        if carried["version"] > FORMAT_VERSION:
-            raise InputError(f"{name} was written by a later steadytrack; upgrade to open it")
-        _refuse_unlisted(carried["model"], name)
-        width, height = carried["input_size"]
-        return cls(carried["model"], (width, height), tuple(carried["classes"]))
 
-    def as_meta(self) -> dict[str, Any]:
-        model = _plain(self.model, without=("init_cfg", "_scope_"))
-        return {META_KEY: {**vars(self), "model": model, "version": FORMAT_VERSION}}
+def as_meta(info: ModelInfo) -> dict[str, Any]:
+    """What to add to a checkpoint's `meta`. It holds no path of this machine."""
+    model = _plain(info.config, without=("init_cfg", "_scope_"))
+    for node in nested_dicts(model):
+        for key, value in node.items():
+            if isinstance(value, str) and Path(value).is_absolute():
+                node[key] = f".../{Path(value).name}"
+    card = dict(version=FORMAT_VERSION, model=model, other_step=info.other_step)
+    return {META_KEY: dict(card, input_size=info.input_size, classes=info.classes)}
+
+
+def _input_size(steps: list[dict]) -> tuple[int, int]:
+    scale = next((step["scale"] for step in steps if step.get("scale")), DEFAULT_INPUT_SIZE)
+    if isinstance(scale, int | float):
+        scale = scale, scale
+    elif isinstance(scale[0], list | tuple):  # The range of a random size.
+        scale = max(scale, key=sum)
+    return int(scale[0]), int(scale[1])
+
+
+def _unusual(step: dict) -> str:
+    kind = step["type"].rpartition(".")[2]
+    if kind in ("Resize", "RandomResize", "FixScaleResize"):
+        return "" if step.get("keep_ratio") else f"{kind} with keep_ratio=False"
+    return "" if kind.startswith(_USUAL_STEPS) else kind
+
+
+def _inline_preset_file(model: dict) -> None:
+    """A preset's file stays behind when the model is passed on, so its settings go instead."""
+    tracker = model.get("tracker") or {}
+    if Path(tracker.get("preset") or "").is_file():
+        model["tracker"] = asdict(load_preset(tracker["preset"])) | tracker | {"preset": "default"}
 
 
 def _class_names(config: Config) -> tuple[str, ...]:
     count = next((n["num_classes"] for n in nested_dicts(config.model) if "num_classes" in n), 1)
     loaders = [config.get("test_dataloader"), config.get("train_dataloader")]
-    stated = [node["classes"] for node in nested_dicts(loaders) if "classes" in node]
-    for names in (*stated, ("person",), coco_classes()):
+    for node in nested_dicts(loaders):
+        stated = node.get("classes") or ()
+        # `("car")` is a common slip, which MMDetection's datasets take for one name.
+        names = (stated,) if isinstance(stated, str) else tuple(stated)
         if len(names) == count:
-            return tuple(names)
-    return tuple(f"class{number}" for number in range(1, count + 1))
+            return names
+    return assumed_classes(count)
 
 
 def _refuse_unlisted(model: dict, name: str) -> None:
@@ -97,7 +135,7 @@ def _refuse_unlisted(model: dict, name: str) -> None:
                 )
 
 
-def nested_dicts(value: Any) -> Iterator[Mapping]:
+def nested_dicts(value: Any) -> Iterator[Any]:
     """Every dict in a nest of dicts and lists, outermost first."""
     if isinstance(value, Mapping):
         yield value

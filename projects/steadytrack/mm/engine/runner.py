@@ -18,7 +18,7 @@ from torch import nn
 from steadytrack.errors import InputError
 from steadytrack.mm.compat.cpu_distributed import init_on_cpus
 from steadytrack.mm.engine.checkpoints import latest_checkpoint, read_checkpoint
-from steadytrack.mm.engine.model_card import ModelCard
+from steadytrack.mm.engine.model_card import as_meta, info_of_config
 from steadytrack.mm.engine.weights import fit_weights, load_pretrained
 from steadytrack.mm.metrics import TrackingMetric
 from steadytrack.system.allocator import keep_freed_memory
@@ -51,7 +51,7 @@ class _PlainCheckpointHook(Hook):
     """Adds the model's description, and leaves only what any torch loads as weights."""
 
     def before_save_checkpoint(self, runner: Runner, checkpoint: dict) -> None:
-        checkpoint["meta"].update(ModelCard.from_config(runner.cfg).as_meta())
+        checkpoint["meta"].update(as_meta(info_of_config(runner.cfg)))
         checkpoint["message_hub"]["log_scalars"] = {}
         for key in checkpoint.keys() & {"meta", "message_hub", "optimizer", "param_schedulers"}:
             checkpoint[key] = apply_to(
@@ -123,7 +123,7 @@ class SteadyRunner(Runner):
         checkpoint, model = read_checkpoint(filename), unwrapped(self.model)
         if self._resume and "message_hub" not in checkpoint:
             raise InputError(f"{filename} holds only weights, so training cannot resume from it")
-        classes = ModelCard.from_config(self.cfg).classes
+        classes = info_of_config(self.cfg).classes
         may_be_partial = self._training and not self._resume
         checkpoint["state_dict"], report = fit_weights(
             model, checkpoint, filename, classes, may_be_partial

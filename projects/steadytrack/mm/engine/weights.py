@@ -4,15 +4,24 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import torch
-from mmdet.evaluation import coco_classes
 from mmdet.models import BaseDetector, SemiBaseDetector
 from torch import Tensor, nn
 
 from steadytrack.errors import InputError
+from steadytrack.mm.engine.megvii import IS_NORMALISED
+from steadytrack.mm.engine.model_card import META_KEY
+from steadytrack.runtimes.classes import COCO_CLASSES, assumed_classes
+from steadytrack.runtimes.pixels import IMAGENET_MEAN, IMAGENET_STD
+
+# The arguments of a `data_preprocessor` for weights that take normalised RGB.
+NORMALISED_RGB = dict(
+    mean=list(IMAGENET_MEAN), std=list(IMAGENET_STD), bgr_to_rgb=True, pad_value=0
+)
 
 # In order of preference.
 _DETECTOR_PREFIXES = ("teacher.", "detector.teacher.", "detector.", "")
 _CLASS_LAYERS = ("conv_cls", "rtm_cls", "fc_cls", "fc_reg")
+_ONE_ROW_A_CLASS = ("multi_level_conv_cls.0.bias", "rtm_cls.0.bias")
 
 
 class FittedWeights(NamedTuple):
@@ -22,11 +31,30 @@ class FittedWeights(NamedTuple):
     report: str
 
 
+def stated_classes(checkpoint: dict) -> list[str]:
+    """The names that a checkpoint gives its classes; none if it gives none that fit its head."""
+    meta, count = checkpoint["meta"], _class_count(checkpoint)
+    described = [meta.get("dataset_meta"), {"classes": meta.get("CLASSES")}, meta.get(META_KEY)]
+    for part in described:
+        names = part.get("classes") if isinstance(part, dict) else None
+        if isinstance(names, list | tuple) and names and count in (None, len(names)):
+            return _under_one_name(names)
+    return []
+
+
 def checkpoint_classes(checkpoint: dict) -> list[str]:
-    """The names of a checkpoint's classes; COCO's if it does not say."""
-    meta = checkpoint["meta"]
-    stated = (meta.get("dataset_meta") or {}).get("classes") or meta.get("CLASSES")
-    return ["person" if name == "pedestrian" else name for name in stated or coco_classes()]
+    """The names of a checkpoint's classes, as it states them or else as they are assumed."""
+    count = _class_count(checkpoint) or len(COCO_CLASSES)
+    return stated_classes(checkpoint) or list(assumed_classes(count))
+
+
+def _class_count(checkpoint: dict) -> int | None:
+    weights = checkpoint["state_dict"]
+    return next((len(weights[key]) for key in weights if key.endswith(_ONE_ROW_A_CLASS)), None)
+
+
+def _under_one_name(classes: Sequence[str]) -> list[str]:
+    return ["person" if name == "pedestrian" else name for name in classes]
 
 
 def fit_weights(
@@ -39,10 +67,15 @@ def fit_weights(
     of new classes, may be absent only `for_training`; they then keep their present values.
     """
     saved, own = checkpoint["state_dict"], model.state_dict()
+    _require_same_pixels(model, checkpoint, name)
     sources = {slot: _detector_source(saved, slot) for slot in _detector_slots(model)}
     pretrained = _load_absent_pretrained_parts(model, saved, tuple(sources))
-    saved_classes = checkpoint_classes(checkpoint)
-    fitted, untrained, resized = dict(own), set(), False
+    classes, saved_classes = _under_one_name(classes), checkpoint_classes(checkpoint)
+    # Classes that share no name have been renamed, and their rows stay where they are.
+    shares_a_name = not set(classes).isdisjoint(stated_classes(checkpoint))
+    is_reordered = shares_a_name and len(classes) == len(saved_classes) and classes != saved_classes
+
+    fitted, untrained, has_moved_rows = dict(own), set(), False
     for key, current in own.items():
         slot = next((slot for slot in sources if key.startswith(slot)), None)
         saved_key = key if slot is None else sources[slot] + key.removeprefix(slot)
@@ -52,33 +85,54 @@ def fit_weights(
             if slot is not None or not for_training:
                 raise InputError(f"{name} does not fit this model: it has no weights for {key}")
             untrained.add(key.split(".")[0])
-        elif saved[saved_key].shape == current.shape:
-            fitted[key] = saved[saved_key]
-        else:
-            rows = _class_rows(key, saved[saved_key], current, saved_classes, classes)
-            if rows is None:
-                raise InputError(
-                    f"{name} does not fit this model: {saved_key} is "
-                    f"{tuple(saved[saved_key].shape)}, where {tuple(current.shape)} is needed"
-                )
+            continue
+        value = saved[saved_key]
+        if not value.isfinite().all():
+            raise InputError(f"{name} is of no use: its weights are not finite in {saved_key}")
+        must_move = is_reordered or value.shape != current.shape
+        rows = _class_rows(key, value, current, saved_classes, classes) if must_move else None
+        if rows is not None:
             if -1 in rows and not for_training:
                 absent = ", ".join(sorted(set(classes) - set(saved_classes)))
                 raise InputError(f"{name} has no class named {absent}")
             known = torch.tensor(rows) >= 0
-            fitted[key], resized = current.cpu().clone(), True
-            fitted[key][known] = saved[saved_key][rows][known].to(current.dtype)
+            fitted[key], has_moved_rows = current.cpu().clone(), True
+            fitted[key][known] = value[rows][known].to(current.dtype)
+        elif value.shape == current.shape:
+            fitted[key] = value
+        else:
+            raise InputError(
+                f"{name} does not fit this model: {saved_key} is "
+                f"{tuple(value.shape)}, where {tuple(current.shape)} is needed"
+            )
     if all(fitted[key] is own[key] for key in own):
         raise InputError(f"{name} does not fit this model: they have no weights in common")
+    if is_reordered and not has_moved_rows:
+        raise InputError(
+            f"{name} has the classes {', '.join(saved_classes)}, and this head's rows cannot be "
+            "moved; name them in that order in the config"
+        )
 
     used = dict.fromkeys(source.rstrip(".") or "plain" for source in sources.values())
     report = f"Loaded {name}" + (f": the {' and '.join(used)} weights" if used else "")
-    if resized:
-        report += (
-            f", keeping the class rows of {', '.join(c for c in classes if c in saved_classes)}"
-        )
+    if has_moved_rows:
+        kept = [name for name in classes if name in saved_classes]
+        report += f", keeping the class rows of {', '.join(kept)}"
     if untrained:
         report += f"; starting afresh: {', '.join(sorted(untrained))}"
     return FittedWeights(fitted, report)
+
+
+def _require_same_pixels(model: nn.Module, checkpoint: dict, name: str) -> None:
+    """Megvii's own weights take raw BGR, while ByteTrack's and OC-SORT's take normalised RGB."""
+    if IS_NORMALISED not in checkpoint["meta"]:
+        return
+    normalises = any(getattr(part, "_enable_normalize", False) for part in model.modules())
+    if checkpoint["meta"][IS_NORMALISED] and not normalises:
+        settings = ", ".join(f"{key}={value}" for key, value in NORMALISED_RGB.items())
+        raise InputError(f"{name} takes normalised RGB; give the data_preprocessor {settings}")
+    if normalises and not checkpoint["meta"][IS_NORMALISED]:
+        raise InputError(f"{name} takes raw BGR; take mean and std out of the data_preprocessor")
 
 
 def pretrained_parts(model: nn.Module) -> list[tuple[str, Any]]:

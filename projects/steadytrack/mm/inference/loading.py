@@ -1,7 +1,8 @@
 """Builds a tracking model from a name, a config or a checkpoint."""
 
-from collections.abc import Sequence
+import logging
 from dataclasses import replace
+from typing import Any
 
 from mmdet.models import BaseDetector, BaseMOTModel, SemiBaseDetector
 from mmdet.registry import MODELS
@@ -13,84 +14,109 @@ import steadytrack.mm.registered  # noqa: F401
 from steadytrack.errors import InputError
 from steadytrack.mm.engine.checkpoints import read_checkpoint
 from steadytrack.mm.engine.configs import read_config
-from steadytrack.mm.engine.model_card import DEFAULT_INPUT_SIZE, ModelCard, nested_dicts
-from steadytrack.mm.engine.weights import checkpoint_classes, fit_weights, load_pretrained
-from steadytrack.mm.inference.torch_runtime import LoadedModel
+from steadytrack.mm.engine.megvii import IS_NORMALISED
+from steadytrack.mm.engine.model_card import info_of_checkpoint, info_of_config, nested_dicts
+from steadytrack.mm.engine.weights import (
+    NORMALISED_RGB,
+    checkpoint_classes,
+    fit_weights,
+    load_pretrained,
+    stated_classes,
+)
 from steadytrack.mm.models.tracker import SteadyTracker
 from steadytrack.runtimes import zoo
-from steadytrack.structures.model_info import ModelInfo
+from steadytrack.runtimes.classes import ALL, ClassChoice, assumed_classes, tracked_classes
+from steadytrack.structures.model_info import DEFAULT_INPUT_SIZE, ModelInfo
+
+_log = logging.getLogger(__name__)
 
 
 def load_model(
-    model: str | None, checkpoint: str | None, classes: Sequence[str] | None
-) -> LoadedModel:
-    """A bare detector is put under the default tracker.
+    model: str | None, checkpoint: str | None, classes: ClassChoice = ALL
+) -> tuple[Any, ModelInfo]:
+    """A tracking model in evaluation mode. A bare detector is put under the default tracker.
 
     Args:
         model: a zoo name, `hf:NAME`, a config, or None for the config that `checkpoint` carries.
-        classes: those wanted, or None for all. A zoo model's head is cut down to them.
+        classes: as `tracked_classes` takes them. A zoo model's head is cut down to them.
     """
-    saved = read_checkpoint(checkpoint) if checkpoint else None
-    card = describe_model(model, saved, str(checkpoint), classes)
-    return build_model(card, saved, checkpoint or str(model))
+    saved, name = read_checkpoint(checkpoint) if checkpoint else None, str(checkpoint or model)
+    info = describe_model(model, saved, name, classes)
+    if info.other_step:
+        raise InputError(
+            f"{model or name} is tested with {info.other_step}, but tracking only fits a frame "
+            "and pads it; name a config that is tested with Resize(keep_ratio=True) alone"
+        )
+    return build_model(info, saved, name)
 
 
 def describe_model(
-    model: str | None, saved: dict | None, name: str, classes: Sequence[str] | None
-) -> ModelCard:
+    model: str | None, saved: dict | None, name: str, classes: ClassChoice = ALL
+) -> ModelInfo:
     """The tracking model that `model` names, or else the one in the checkpoint called `name`."""
-    if model:
-        card = _card_of(model, saved, classes)
-    else:
+    if model is None or model in zoo.MODEL_NAMES:
         assert saved is not None
-        card = ModelCard.from_checkpoint(saved, name)
+        info = _zoo_info(model, saved, classes) if model else info_of_checkpoint(saved, name)
+    elif model.startswith(zoo.HUGGING_FACE):
+        detector = dict(type="HuggingFaceDetector", name=model.removeprefix(zoo.HUGGING_FACE))
+        info = ModelInfo(DEFAULT_INPUT_SIZE, (), config=detector)
+    else:
+        info = info_of_config(read_config(model))
+        trained_on = tuple(stated_classes(saved)) if saved else ()
+        if len(trained_on) == len(info.classes) and set(trained_on) != set(info.classes):
+            info = replace(info, classes=trained_on)
     with DefaultScope.overwrite_default_scope("mmdet"):
-        return replace(card, model=_tracking_config(ConfigDict(card.model)))
+        return replace(info, config=_tracking_config(ConfigDict(info.config)))
 
 
-def build_model(card: ModelCard, saved: dict | None, name: str) -> LoadedModel:
-    """With the weights of the checkpoint `saved`, or with those that the model brings itself."""
-    with DefaultScope.overwrite_default_scope("mmdet"):
-        module = MODELS.build(ConfigDict(card.model))
-    report = f"Loaded {name}"
+def build_model(info: ModelInfo, saved: dict | None, name: str) -> tuple[Any, ModelInfo]:
+    """With the weights of the checkpoint `saved`, or with those that the model brings itself.
+
+    The info comes back with what only the built model knows, such as its tracker's arguments.
+    """
+    try:
+        with DefaultScope.overwrite_default_scope("mmdet"):
+            module = MODELS.build(ConfigDict(info.config))
+    except (TypeError, KeyError, AttributeError) as error:
+        raise InputError(f"the model for {name} cannot be built: {error!r}") from None
     if saved is None:
         load_pretrained(module)
+        _log.info("Loaded %s", name)
     else:
-        weights, report = fit_weights(module, saved, name, card.classes, False)
+        weights, report = fit_weights(module, saved, name, info.classes, for_training=False)
         module.load_state_dict(weights)
-    tracker = getattr(module, "tracker", None)
-    arguments = tracker.arguments if isinstance(tracker, SteadyTracker) else {}
-    names = getattr(getattr(module, "detector", None), "classes", card.classes)
-    info = ModelInfo(card.input_size, names, arguments)
-    return LoadedModel(revert_sync_batchnorm(module).eval(), info, report)
+        _log.info(report)
+    if isinstance(getattr(module, "tracker", None), SteadyTracker):
+        info = replace(info, tracker=module.tracker.arguments)
+    if hasattr(getattr(module, "detector", None), "classes"):
+        info = replace(info, classes=module.detector.classes)
+    return revert_sync_batchnorm(module).eval(), info
 
 
-def _card_of(model: str, saved: dict | None, classes: Sequence[str] | None) -> ModelCard:
-    if model.startswith(zoo.HUGGING_FACE):
-        detector = dict(type="HuggingFaceDetector", name=model.removeprefix(zoo.HUGGING_FACE))
-        return ModelCard(detector, DEFAULT_INPUT_SIZE, ())
-    if model not in zoo.MODEL_NAMES:
-        card = ModelCard.from_config(read_config(model))
-        trained_on = tuple(checkpoint_classes(saved)) if saved else ()
-        return replace(card, classes=trained_on) if len(trained_on) == len(card.classes) else card
-    assert saved is not None
-    card = ModelCard.from_config(read_config(zoo.config_name(model)))
-    wanted = tuple(classes or checkpoint_classes(saved))
-    card.model["bbox_head"]["num_classes"] = len(wanted)
-    return replace(card, classes=wanted)
+def _zoo_info(model: str, saved: dict, classes: ClassChoice) -> ModelInfo:
+    info = info_of_config(read_config(zoo.config_name(model)))
+    names = tuple(checkpoint_classes(saved))
+    if not stated_classes(saved):
+        names = assumed_classes(len(names), classes)
+    wanted = tracked_classes(replace(info, classes=names), classes)
+    info.config["bbox_head"]["num_classes"] = len(wanted)
+    if saved["meta"].get(IS_NORMALISED):
+        info.config["data_preprocessor"].update(NORMALISED_RGB)
+    return replace(info, classes=wanted)
 
 
 def _tracking_config(config: ConfigDict) -> ConfigDict:
-    kind = MODELS.get(config.type)
+    kind = MODELS.get(config.get("type", ""))
     if kind is not None and issubclass(kind, BaseDetector):
         config = ConfigDict(
             type="DetectAndTrack", detector=config, tracker={"type": "SteadyTracker"}
         )
     elif kind is None or not issubclass(kind, BaseMOTModel):
-        raise InputError(f"{config.type} is neither a detector nor a tracking model")
+        raise InputError(f"{config.get('type')} is neither a detector nor a tracking model")
     for node in nested_dicts(config):
         # Only the teacher of a pair predicts, so the student is not built.
         inner = node.get("detector")
-        if isinstance(inner, dict) and issubclass(MODELS.get(inner["type"]), SemiBaseDetector):
-            node["detector"] = inner["detector"]  # type: ignore[index]
+        inner_kind = MODELS.get(inner.get("type", "")) if isinstance(inner, dict) else None
+        if inner_kind is not None and issubclass(inner_kind, SemiBaseDetector):
+            node["detector"] = inner["detector"]
     return config

@@ -1,9 +1,7 @@
 """Writes a YOLOX detector and an embedder as ONNX."""
 
 import copy
-import json
 import warnings
-from dataclasses import asdict
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -13,10 +11,10 @@ from mmdet.models import YOLOXHead
 from torch import Tensor, nn
 from torchvision.ops import nms
 
-from steadytrack.errors import InputError
-from steadytrack.mm.inference.torch_runtime import LoadedModel, is_separable
+from steadytrack.mm.inference.torch_runtime import is_separable
 from steadytrack.mm.models.fusing import fuse
-from steadytrack.runtimes.exports import DESCRIPTION, DETECTOR, EMBEDDER, FORMAT_VERSION
+from steadytrack.runtimes.exports import DETECTOR, EMBEDDER, Padding, write_description
+from steadytrack.structures.model_info import ModelInfo
 from steadytrack.system.files import replacing
 
 _CLASS_SPACING = 16_384  # pixels; boxes of different classes are moved apart for one NMS
@@ -31,40 +29,32 @@ def is_exportable(module: Any) -> bool:
     return is_yolox and detector.test_cfg.nms.type == "nms"
 
 
-def export_onnx(loaded: LoadedModel, folder: Path) -> list[Path]:
-    """Write the networks, then their description, and return the paths."""
-    if not is_exportable(loaded.module):
-        raise InputError("only a YOLOX detector under one of our trackers can be exported")
-    detector, reid = fuse(loaded.module).detector, loaded.module.reid
-    paths = [folder / DETECTOR]
+def export_onnx(module: Any, info: ModelInfo, folder: Path) -> None:
+    """Write the networks, then their description. `module` is fused in place."""
+    detector = fuse(module).detector
     _export(
         _WholeDetector(detector),
         torch.zeros(1, 64, 96, 3, dtype=torch.uint8),
-        paths[0],
+        folder / DETECTOR,
         inputs={"image": {1: "height", 2: "width"}},
         outputs={name: {0: "detections"} for name in ("boxes", "scores", "labels")},
     )
-    if reid is not None:
-        width, height = loaded.module.tracker.crops.size
-        paths.append(folder / EMBEDDER)
+    if module.reid is not None:
+        width, height = module.tracker.crops.size
         _export(
-            _Features(reid),
+            _Features(module.reid),
             torch.zeros(2, 3, height, width),
-            paths[1],
+            folder / EMBEDDER,
             inputs={"stripes": {0: "count"}},
             outputs={"features": {0: "count"}},
         )
-    description = dict(
-        version=FORMAT_VERSION,
-        pad_value=detector.data_preprocessor.pad_value,
-        pad_to_multiple_of=detector.data_preprocessor.pad_size_divisor,
-        has_embedder=reid is not None,
-        report=loaded.report,
-        model=asdict(loaded.info),
-    )
-    with replacing(folder / DESCRIPTION) as scratch:
-        scratch.write_text(json.dumps(description, indent=2) + "\n")
-    return [*paths, folder / DESCRIPTION]
+    preprocessor = detector.data_preprocessor
+    padding = Padding(preprocessor.pad_value, preprocessor.pad_size_divisor)
+    write_description(folder, info, padding, network_files(module))
+
+
+def network_files(module: Any) -> list[str]:
+    return [DETECTOR] if module.reid is None else [DETECTOR, EMBEDDER]
 
 
 def _export(module: nn.Module, example: Tensor, path: Path, inputs: dict, outputs: dict) -> None:
