@@ -58,7 +58,7 @@ def measure(video: Video, settings: bool | dict) -> tuple[float, float]:
     cost = milliseconds(FrontEnd(Overrides.of(settings)).enhance_all(frames))
     if frames[0].image.dtype != np.uint8:
         cost += milliseconds(video.frames(tracker.size))
-        with mock.patch("steadytrack.media.video.is_nearly_black", return_value=False):
+        with mock.patch("steadytrack.media.decoding.is_nearly_black", return_value=False):
             cost -= milliseconds(video.frames(tracker.size))
     return cost, milliseconds(tracker.track(video))
 

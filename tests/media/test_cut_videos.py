@@ -1,10 +1,11 @@
-"""Videos that end before their headers say, and videos that were never closed."""
+"""Videos that are cut short, trimmed or damaged, and videos that were never closed."""
 
 import shutil
 
 import av
 import numpy as np
 import pytest
+from support.videos import encode, number_in, numbered_images
 
 from steadytrack.errors import InputError
 from steadytrack.media.video import Video
@@ -13,10 +14,10 @@ from steadytrack.media.video_writer import VideoWriter
 IMAGES = np.random.default_rng(0).integers(0, 255, (60, 48, 64, 3), np.uint8)
 
 
-@pytest.mark.parametrize("suffix", [".mkv", ".avi"])
+@pytest.mark.parametrize("suffix", [".mkv", ".avi", ".mp4"])
 def test_a_cut_file_is_reported_after_its_frames_and_a_whole_one_is_not(tmp_path, suffix):
     path = tmp_path / f"a{suffix}"
-    with av.open(str(path), "w") as container:
+    with av.open(str(path), "w", options={"movflags": "faststart"}) as container:
         stream = container.add_stream("mpeg4", 10, width=64, height=48)
         for tick, image in enumerate(IMAGES):
             picture = av.VideoFrame.from_ndarray(image, "bgr24")
@@ -32,6 +33,45 @@ def test_a_cut_file_is_reported_after_its_frames_and_a_whole_one_is_not(tmp_path
     with pytest.raises(InputError, match=r"cut short|damaged"):
         read.extend(Video(path).frames())
     assert len(read) > 15
+
+
+def test_a_video_trimmed_by_an_edit_list_is_whole(tmp_path):
+    path = tmp_path / "a.mp4"
+    encode(path, numbered_images(60), options={"g": "10", "bf": "0"}, rate=10)
+    content = bytearray(path.read_bytes())
+    edit = content.index(b"elst") + 12
+    content[edit : edit + 8] = (2000).to_bytes(4, "big") + (25 * 1024).to_bytes(4, "big")
+    path.write_bytes(content)
+    frames = list(Video(path).frames())
+    assert [number_in(frame.image) for frame in frames] == list(range(25, 45))
+    assert [frame.index for frame in frames] == list(range(20)) and Video(path).length == 20
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "zeros"),
+    [
+        ("a.mp4", "libx264", 40),
+        ("a.mp4", "libx264", 8192),
+        ("a.avi", "mpeg4", 8192),
+        ("a.avi", "libx264", 8192),
+        ("a.avi", "mjpeg", 8192),
+        ("a.mkv", "libx264", 8192),
+        ("a.ts", "libx264", 8192),
+    ],
+)
+def test_damage_costs_a_few_frames_and_the_rest_keep_their_numbers(tmp_path, name, codec, zeros):
+    path, pixel_format = tmp_path / name, "yuvj420p" if codec == "mjpeg" else "yuv420p"
+    encode(path, numbered_images(100), codec, {"g": "10", "qmax": "12"}, pixel_format, rate=10)
+    with av.open(str(path)) as container:
+        position = [packet.pos for packet in container.demux()][43]
+    content = bytearray(path.read_bytes())
+    content[position : position + zeros] = bytes(zeros)
+    path.write_bytes(content)
+    video = Video(path)
+    frames = list(video.frames())
+    assert 0 < video.lost_frames == 100 - len(frames) < 30 and "lost to damage" in video.losses()
+    for frame in frames[-20:]:
+        assert frame.index == number_in(frame.image) == round(10 * frame.timestamp)
 
 
 def test_a_video_plays_before_it_is_closed(tmp_path):

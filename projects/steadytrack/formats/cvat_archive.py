@@ -50,12 +50,21 @@ def opened(path: Path) -> Iterator[Path | zipfile.Path]:
         raise InputError(f"{path}: not a readable zip archive ({error})") from None
 
 
-def read_archive(path: Path, class_names: Sequence[str]) -> BoxTable:
-    """The labels, with classes numbered as in `class_names` whatever their order in CVAT."""
+def archive_class_names(path: Path) -> list[str]:
+    """The names of the archive's classes, in its own order."""
     if not is_archive(path):
         raise InputError(f"{path} lacks {_BOXES} or {_CLASS_NAMES}; export it from CVAT as MOT 1.1")
     with opened(path) as root:
-        names = read_text(root / _CLASS_NAMES).rstrip().split("\n")
+        return [name.strip() for name in read_text(root / _CLASS_NAMES).rstrip().split("\n")]
+
+
+def read_archive(path: Path, class_names: Sequence[str], with_ids: bool = True) -> BoxTable:
+    """The labels, with classes numbered as in `class_names` whatever their order in CVAT.
+
+    Without ids, each is -1, and boxes that were drawn as shapes are as good as those of tracks.
+    """
+    names = archive_class_names(path)
+    with opened(path) as root:
         table = read_numbers(root / _BOXES, min_columns=8)
     numbers = _class_numbers(names, class_names)
     if not np.isin(numbers, range(1, len(class_names) + 1)).any():
@@ -67,6 +76,8 @@ def read_archive(path: Path, class_names: Sequence[str]) -> BoxTable:
     unnamed = ~np.isin(classes, range(1, len(names) + 1))
     table.refuse(unnamed, f"the class is not one of the {len(names)} in {_CLASS_NAMES}")
     classes[:] = numbers[classes.astype(int) - 1]
+    if not with_ids:
+        return as_boxes(table, with_ids=False)
     shapes, wanted = ids == _NO_TRACK, (classes >= 1) & (classes <= len(class_names))
     cause = "this box is a shape, which has no id; in CVAT, merge it into a track or draw it as one"
     table.refuse(shapes & wanted & (flags != 0), cause)

@@ -27,6 +27,7 @@ class CVATSequence(MOTSequence):
     """
 
     class_names: tuple[str, ...]
+    with_ids: bool = True
 
     is_excerpt = True
 
@@ -40,7 +41,7 @@ class CVATSequence(MOTSequence):
 
     @cached_property
     def labels(self) -> BoxTable:
-        labels = read_archive(self.root, self.class_names)
+        labels = read_archive(self.root, self.class_names, self.with_ids)
         if not len(labels):
             raise InputError(f"{self.labels_path}: there are no labels in this file")
         # CVAT numbers a frame by its file's name if that is a number, and else by its position.

@@ -4,6 +4,7 @@ import configparser
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
 from pathlib import Path
 
@@ -13,14 +14,17 @@ from steadytrack.system.text import read_text
 
 IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff"})
 _MARKERS = ("seqinfo.ini", "img1", "gt/gt.txt", "det/det.txt")
+# A point is a decimal point in a time since 1970, or if the name is nothing but that number.
+# Elsewhere, as in `clip1.10.jpg`, it separates two counters.
+_NUMBER = re.compile(r"(\d{9,}\.\d+|^\d+\.\d+(?=\.[a-z]+$)|\d+)")
 
 
 def natural_order(paths: Iterable[Path]) -> list[Path]:
-    """Sorted so that `2.jpg` precedes `10.jpg`."""
+    """Sorted so that `2.jpg` precedes `10.jpg`, and the time `7.25.jpg` precedes `7.5.jpg`."""
 
-    def key(path: Path) -> list[int | str]:
-        parts = re.split(r"(\d+)", path.name.lower())
-        return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+    def key(path: Path) -> list[Decimal | str]:
+        parts = _NUMBER.split(path.name.lower())
+        return [Decimal(part) if index % 2 else part for index, part in enumerate(parts)]
 
     return sorted(paths, key=key)
 
@@ -55,7 +59,12 @@ class SequenceFolder:
 
     @property
     def frame_rate(self) -> float:
-        return self._stated("framerate") or DEFAULT_FRAME_RATE
+        return self.stated_frame_rate or DEFAULT_FRAME_RATE
+
+    @property
+    def stated_frame_rate(self) -> float:
+        """0 if seqinfo.ini gives none."""
+        return self._stated("framerate")
 
     @property
     def stated_length(self) -> int:

@@ -1,19 +1,27 @@
 """Reading, writing and resizing single images."""
 
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 from PIL import Image
 
 from steadytrack.errors import InputError
+from steadytrack.structures.frames import Frame, RawFrame
 from steadytrack.system.files import replacing
 
 MAX_PIXELS = 2**26  # Twice an 8K frame.
 TRAINING_JPEG_QUALITY = 100  # Dark detail is the first thing that JPEG gives up.
+SMALL_GREY_SIDE = 320
 # Below this median out of 255, rounding a resized picture to whole numbers loses much of it.
 _NEARLY_BLACK = 10
+# A 16-bit picture that spans less than this is a sensor's raw counts, as from a thermal camera.
+_NARROW_BAND = 2**14
+_LEAST_BAND = 64  # Stretching further would show only noise.
 
 _JPEG_REDUCTIONS = {
     8: cv2.IMREAD_REDUCED_COLOR_8,
@@ -21,6 +29,25 @@ _JPEG_REDUCTIONS = {
     2: cv2.IMREAD_REDUCED_COLOR_2,
 }
 _EXIF_ORIENTATION, _FIRST_QUARTER_TURN = 0x0112, 5
+_TIFF_WIDTH, _TIFF_HEIGHT = 256, 257
+
+
+class ArrayFrame(RawFrame):
+    """An (H, W, 3) uint8 BGR image that is already in memory."""
+
+    def __init__(self, index: int, timestamp: float, image: np.ndarray) -> None:
+        self.index, self.timestamp, self._image = index, timestamp, image
+        self.source_size = image.shape[1], image.shape[0]
+
+    def fitted(self, bounds: tuple[int, int] | None) -> Frame:
+        image = self._image
+        if bounds:
+            image = image.astype(np.float32) if is_nearly_black(image) else image
+            image = resize(image, fitted_size(self.source_size, bounds))
+        return Frame(image, self.index, self.timestamp, self.source_size)
+
+    def grey(self) -> np.ndarray:
+        return small_grey(self._image)
 
 
 def read_image(path: str | Path) -> np.ndarray:
@@ -39,7 +66,8 @@ def read_resized(
         encoded = Path(path).read_bytes()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-    size, is_jpeg = _read_header(path, encoded)
+    with opened_image(path, encoded) as header:
+        size, is_jpeg = _upright_size(header), header.format == "JPEG"
     target = fitted_size(size, bounds) if bounds else size
     # JPEG can be decoded at a fraction of its size for less work.
     flags = [flag for n, flag in _JPEG_REDUCTIONS.items() if is_jpeg and size[0] >= n * target[0]]
@@ -47,6 +75,55 @@ def read_resized(
     if keep_fractions and is_nearly_black(image):
         image = (_decode(path, encoded, cv2.IMREAD_COLOR) if flags else image).astype(np.float32)
     return resize(image, target), size
+
+
+def image_size(path: str | Path) -> tuple[int, int]:
+    """The upright (width, height), from the file's header alone."""
+    with opened_image(path) as header:
+        return _upright_size(header)
+
+
+@contextmanager
+def opened_image(path: str | Path, encoded: bytes | None = None) -> Iterator[Image.Image]:
+    """An image whose header has been read and checked, from its bytes if those are at hand."""
+    try:
+        with Image.open(path if encoded is None else io.BytesIO(encoded)) as image:
+            require_size_within_limit(path, image.size)
+            yield image
+    except Image.DecompressionBombError:
+        raise InputError(f"{path}: over the limit of {MAX_PIXELS:,} pixels") from None
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror or 'not a readable image'}") from None
+
+
+def _upright_size(header: Any) -> tuple[int, int]:
+    is_tiff = header.format == "TIFF"
+    # Some releases of Pillow turn a TIFF's `size` themselves, and others do not.
+    width, height = (
+        (header.tag_v2[_TIFF_WIDTH], header.tag_v2[_TIFF_HEIGHT]) if is_tiff else header.size
+    )
+    has_exif = is_tiff or "exif" in header.info
+    orientation = header.getexif().get(_EXIF_ORIENTATION, 1) if has_exif else 1
+    return (height, width) if orientation >= _FIRST_QUARTER_TURN else (width, height)
+
+
+def _decode(path: str | Path, encoded: bytes, flags: int) -> np.ndarray:
+    image = cv2.imdecode(np.frombuffer(encoded, np.uint8), flags | cv2.IMREAD_ANYDEPTH)
+    if image is None:
+        raise InputError(f"{path}: the image is damaged")
+    return image if image.dtype == np.uint8 else from_deep_values(image)
+
+
+def from_deep_values(image: np.ndarray) -> np.ndarray:
+    """16-bit or floating-point values as uint8, stretched if they lie in a narrow band."""
+    step = max(image.shape[0] // 256, 1)
+    # The ends are left out for the sake of dead and hot pixels.
+    low, high = np.nanpercentile(image[::step, ::step], [0.1, 99.9])
+    if image.dtype == np.uint16 and high - low >= _NARROW_BAND:
+        return (image >> 8).astype(np.uint8)
+    least_band = _LEAST_BAND if image.dtype.kind in "iu" else 1e-6
+    stretched = (image.astype(np.float32) - low) * (255 / max(high - low, least_band))
+    return np.nan_to_num(stretched).clip(0, 255).round().astype(np.uint8)
 
 
 def is_nearly_black(image: np.ndarray) -> bool:
@@ -60,31 +137,9 @@ def as_bytes(image: np.ndarray) -> np.ndarray:
     return image if image.dtype == np.uint8 else cv2.convertScaleAbs(image)
 
 
-def _decode(path: str | Path, encoded: bytes, flags: int) -> np.ndarray:
-    image = cv2.imdecode(np.frombuffer(encoded, np.uint8), flags)
-    if image is None:
-        raise InputError(f"{path}: the image is damaged")
-    return image
-
-
 def require_size_within_limit(name: object, size: tuple[int, int]) -> None:
     if size[0] * size[1] > MAX_PIXELS:
         raise InputError(f"{name}: {size[0]}×{size[1]} is over the limit of {MAX_PIXELS:,} pixels")
-
-
-def _read_header(path: str | Path, encoded: bytes) -> tuple[tuple[int, int], bool]:
-    """The upright (width, height), and whether the file is a JPEG."""
-    try:
-        with Image.open(io.BytesIO(encoded)) as header:
-            require_size_within_limit(path, header.size)
-            has_exif = "exif" in header.info or header.format == "TIFF"
-            turn = header.getexif().get(_EXIF_ORIENTATION, 1) if has_exif else 1
-            width, height = header.size[:: -1 if turn >= _FIRST_QUARTER_TURN else 1]
-            return (width, height), header.format == "JPEG"
-    except Image.DecompressionBombError:
-        raise InputError(f"{path}: over the limit of {MAX_PIXELS:,} pixels") from None
-    except OSError:
-        raise InputError(f"{path}: not a readable image") from None
 
 
 def write_image(path: Path, image: np.ndarray, jpeg_quality: int = 95) -> None:
@@ -115,3 +170,12 @@ def resize(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     return cv2.resize(
         image, size, interpolation=cv2.INTER_AREA if shrinks_much else cv2.INTER_LINEAR
     )
+
+
+def small_grey(image: np.ndarray) -> np.ndarray:
+    """A BGR or grey image, halved until it fits `SMALL_GREY_SIDE`, as (h, w) float32."""
+    while max(image.shape[:2]) > SMALL_GREY_SIDE and min(image.shape[:2]) > 1:
+        is_last = max(image.shape[:2]) <= 2 * SMALL_GREY_SIDE
+        image = halved(image.astype(np.float32) if is_last else image)
+    image = np.array(image, np.float32)
+    return cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) if image.ndim == 3 else image

@@ -7,6 +7,8 @@ import av
 import cv2
 import numpy as np
 
+from steadytrack.media.images import resize
+
 _TICKS_PER_SECOND = 90_000
 # Written in fragments of a second, so that a run that is killed or fills the disk leaves a video
 # that plays. Closing turns it into an ordinary MP4.
@@ -29,7 +31,7 @@ class VideoWriter:
             self._stream.height, self._stream.width = (side + side % 2 for side in image.shape[:2])
         size = self._stream.width, self._stream.height
         if image.shape[1::-1] != size:
-            image = cv2.resize(image, size)
+            image = resize(image, size)
         planes = cv2.cvtColor(image, cv2.COLOR_BGR2YUV_I420).astype(np.uint8, copy=False)
         picture = av.VideoFrame.from_ndarray(planes, format="yuv420p")
         self._last_tick = max(round(timestamp * _TICKS_PER_SECOND), self._last_tick + 1)

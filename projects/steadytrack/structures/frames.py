@@ -1,5 +1,6 @@
 """One picture of a video."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,6 +29,28 @@ class Frame:
     def scale(self) -> tuple[float, float]:
         """The factors from the source's pixels to those of `image`, across and down."""
         return self.image.shape[1] / self.source_size[0], self.image.shape[0] / self.source_size[1]
+
+
+class RawFrame(ABC):
+    """A frame as its source holds it. Converting and resizing are paid only when asked for.
+
+    `index`, `timestamp` and `source_size` are as in `Frame`. Any thread may call the methods.
+    """
+
+    index: int
+    timestamp: float
+    source_size: tuple[int, int]
+
+    @abstractmethod
+    def fitted(self, bounds: tuple[int, int] | None) -> Frame:
+        """The frame, resized to fit (width, height) `bounds` if there are any."""
+
+    @abstractmethod
+    def grey(self) -> np.ndarray:
+        """The whole picture, small and upright: (h, w) float32 from 0 to 255, at most 320 long.
+
+        Each pixel is the mean of many, so noise falls. It is for noticing change.
+        """
 
 
 def in_source_pixels(boxes: np.ndarray, frame: Frame) -> np.ndarray:

@@ -94,8 +94,8 @@ def test_footage_that_cannot_seek_is_decoded_once_for_all_its_stretches(tmp_path
     for number in range(48):
         write_image(tmp_path / f"{number}.png", FRAMES[0].image)
     source, starts = FrameFolder(tmp_path), []
-    source.frame_rate, source.can_seek, read = 1.0, False, source.frames
-    source.frames = lambda bounds, start: starts.append(start) or read(bounds, start)
+    source.frame_rate, source.can_seek, read = 1.0, False, source.raw_frames
+    source.raw_frames = lambda start: starts.append(start) or read(start)
     stretches = spread_stretches([source])
     seen = [[frame.index for frame in stretch.views((200, 100))] for stretch in stretches]
     assert seen == np.arange(48).reshape(4, 12).tolist() and starts == [0]
