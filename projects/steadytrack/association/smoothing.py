@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import solveh_banded
 
 
 @dataclass(frozen=True)
@@ -112,6 +111,8 @@ def _fit(
 
     The tension pulls each step towards its stretch's mean step, so steady motion is unchanged.
     """
+    from scipy.linalg import solveh_banded  # Slow to import, and online tracking does without.
+
     starts = np.flatnonzero(np.append(True, ~joined))
     lengths = np.diff(starts, append=len(values))
     stretch, place = runs(lengths)
