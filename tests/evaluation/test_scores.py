@@ -6,7 +6,7 @@ import trackeval
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from steadytrack.errors import InputError
+from steadytrack.evaluation import matching
 from steadytrack.evaluation.detection import detection_scores
 from steadytrack.evaluation.summary import score_sequences
 from steadytrack.formats.mot_files import read_labels, read_results, write_table
@@ -30,7 +30,10 @@ def crowded_scene(rng):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_tracking_scores_are_trackevals(tmp_path, seed):
+def test_tracking_scores_are_trackevals(tmp_path, seed, monkeypatch):
+    if seed % 2:  # The ways of a long video.
+        monkeypatch.setattr(matching, "_LARGEST_SQUARE", 0)
+        monkeypatch.setattr(matching, "_CANDIDATES_AT_ONCE", 100)
     rng, labels, results = np.random.default_rng(seed), {}, {}
     for name in ("a", "b"):
         paths = tmp_path / name / "gt" / "gt.txt", tmp_path / "ours" / "data" / f"{name}.txt"
@@ -75,7 +78,7 @@ def four_walkers(people, tracks, boxes=8000):
 
 @pytest.mark.parametrize("tracks", [400, 8000])
 def test_a_tracker_that_keeps_changing_ids_is_scored_without_a_square_matrix(tracks):
-    import scipy.optimize  # noqa: F401  Its own memory is not the scoring's.
+    import scipy.sparse.csgraph  # noqa: F401  Its own memory is not the scoring's.
 
     tracemalloc.start()
     scores = score_sequences(*four_walkers(8, tracks)).combined
@@ -84,9 +87,37 @@ def test_a_tracker_that_keeps_changing_ids_is_scored_without_a_square_matrix(tra
     assert scores["IDF1"] == pytest.approx(100 * 8 / tracks) and peak < 50e6
 
 
-def test_too_many_ids_are_refused():
-    with pytest.raises(InputError, match="8,000 labelled ids times 8,000 tracks"):
-        score_sequences(*four_walkers(8000, 8000))
+def test_thousands_of_people_who_pass_one_at_a_time_are_scored():
+    import scipy.sparse.csgraph  # noqa: F401
+
+    steps = np.arange(20_000)
+    boxes = np.tile([0, 0, 40, 90], (len(steps), 1))
+    labels = BoxTable.of(steps + 1, steps // 4, boxes)
+    # Each track passes to the next person, so no part can be scored without the rest.
+    results = BoxTable.of(steps + 1, (steps + 1) // 4, boxes)
+    tracemalloc.start()
+    scores = score_sequences({"a": labels}, {"a": results}).combined
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (scores["DetA"], scores["IDF1"], scores["IDSW"]) == (100, 75, 5000) and peak < 50e6
+    assert scores["AssA"] == pytest.approx(100 * (3 / 4 * 3 / 5 + 1 / 4 * 1 / 7), abs=0.02)
+
+
+@pytest.mark.parametrize("classes", [["pedestrian"], ["pedestrian", "people", "bicycle", "car"]])
+def test_a_perfect_result_on_visdrone_scores_100(tmp_path, classes):
+    people_and_a_car = ["1,10,10,20,40,1,1", "2,50,10,20,40,1,2", "3,90,10,60,30,1,4"]
+    regions = ["0,200,0,50,50,0,0", "0,300,0,50,50,0,0"]
+    for name, rows, grades in [
+        ("labels", people_and_a_car + regions, ["0,0", "1,2"]),
+        ("results", people_and_a_car, ["-1,-1"] * 2),
+    ]:
+        lines = [f"{frame + 1},{row},{grades[frame]}\n" for frame in (0, 1) for row in rows]
+        (tmp_path / name).write_text("".join(lines))
+    labels = {"a": read_labels(tmp_path / "labels")}
+    for name in ("results", "labels"):
+        results = {"a": read_results(tmp_path / name)}
+        scores = score_sequences(labels, results, dict(enumerate(classes, 1))).combined
+        assert [scores[key] for key in ("HOTA", "MOTA", "IDF1")] == pytest.approx([100] * 3)
 
 
 def test_detection_scores_are_pycocotools():

@@ -56,6 +56,12 @@ def test_files_as_people_save_them(tmp_path, text):
     assert_same(read(tmp_path, text), read(tmp_path, CLEAN))
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_files_as_windows_saves_them(tmp_path, encoding):
+    (tmp_path / "gt.txt").write_bytes(f"Straße, Süd\n{CLEAN}".encode(encoding))
+    assert_same(read_labels(tmp_path / "gt.txt"), read(tmp_path, CLEAN))
+
+
 @pytest.mark.parametrize("tail", ["", ",1", ",1,-1", ",1,-1,-1", ",1,-1,-1,-1", ",1,7.0,0.2,0"])
 def test_short_rows_and_world_coordinates_are_visible_people(tmp_path, tail):
     table = read(tmp_path, f"1,1,1,2,3,4{tail}\n")
@@ -68,6 +74,7 @@ def test_short_rows_and_world_coordinates_are_visible_people(tmp_path, tail):
         ("3,1,ten,2,3,4,1,1,1", "column 3 is 'ten'"),
         ("3,1,,2,3,4,1,1,1", "column 3 is empty"),
         ("3,1,nan,2,3,4,1,1,1", "column 3"),
+        ("#N/A,1,1,2,3,4,1,1,1", "column 1 is '#N/A'"),
         ("3,1,1,2", "fewer than 6"),
         ("3,1,1,2,3,4,1", "other rows have 9"),
         ("2,1,1,2,3,4,1,1,1", "twice"),

@@ -44,8 +44,6 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("--report shows tracks, so it does not go with --detection")
     if args.report and args.report.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{args.report}: the name of a report ends in .html")
-    if args.report and args.report.resolve() in map(Path.resolve, [args.gt, *args.results]):
-        raise InputError(f"{args.report} is an input and would be overwritten")
 
     from steadytrack.evaluation.comparison import compare
 
@@ -55,6 +53,10 @@ def run(args: argparse.Namespace) -> None:
     print(json.dumps(comparison.as_json(), indent=2) if args.json else comparison.as_text())
     if args.report:
         from steadytrack.outputs.report.page import write_report
+        from steadytrack.system.claims import Claim
 
-        write_report(args.report, comparison, args.footage)
+        name, inputs = args.report.name, [args.gt, *args.results]
+        with Claim(args.report.parent, name, [name], args.gt, inputs) as claim:
+            claim.begin(keep_earlier=True)
+            write_report(args.report, comparison, args.footage)
         print(f"Wrote {args.report}", file=sys.stderr)

@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
-import motrics
 import numpy as np
 
+from steadytrack.evaluation.hota import hota_sums
 from steadytrack.evaluation.matching import (
+    MATCH_IOU,
     UNMATCHED,
     Pairs,
     count_identity_matches,
@@ -74,6 +75,7 @@ class Matched(NamedTuple):
     Attributes:
         matches: for each label, the row of its result or `UNMATCHED`.
         switches: the rows of the labels at which the track changes.
+        pairs: the boxes that overlap at all.
     """
 
     labels: BoxTable
@@ -90,28 +92,21 @@ def match_class(
     results = results[results.classes == class_number]
     results = results[~on_distractors(labels, results, distractors)]
     labels = labels[(labels.classes == class_number) & (labels.scores != 0)]
-    pairs = overlapping_pairs(labels, results)
-    matches = match_for_clear(labels, results, pairs)
+    pairs = overlapping_pairs(labels, results, least=np.finfo(float).eps.item())
+    matches = match_for_clear(labels, results, pairs.at_least(MATCH_IOU))
     return Matched(labels, results, matches, find_switches(labels, results, matches), pairs)
 
 
 def count(matched: Matched) -> Counts:
     labels, results = matched.labels, matched.results
-    frames = np.union1d(labels.frames, results.frames)
-    hota = motrics.compute_hota(*_by_frame(labels, frames), *_by_frame(results, frames))
-    matches = np.array(hota.hota_tp_alphas)
+    hota = hota_sums(labels, results, matched.pairs)
     return Counts(
-        hota_matches=matches,
-        association_sum=matches * hota.assa_alphas,
-        overlap_sum=matches * hota.loca_alphas,
+        hota_matches=hota.matches,
+        association_sum=hota.association,
+        overlap_sum=hota.overlap,
         labels=len(labels),
         predictions=len(results),
         clear_matches=int((matched.matches != UNMATCHED).sum()),
         switches=len(matched.switches),
         identity_matches=count_identity_matches(labels, results, matched.pairs),
     )
-
-
-def _by_frame(table: BoxTable, frames: np.ndarray) -> tuple[list[list[int]], list[np.ndarray]]:
-    rows, ids = table.frame_slices(frames), table.ids.tolist()
-    return [ids[part] for part in rows], [table.boxes[part] for part in rows]

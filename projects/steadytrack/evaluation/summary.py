@@ -11,8 +11,6 @@ from steadytrack.formats.mot_files import MAX_FRAME
 from steadytrack.structures.box_table import PEDESTRIAN, BoxTable
 
 PEOPLE = {PEDESTRIAN: "person"}
-# HOTA keeps 150 bytes for each. A sequence of MOT17 has some tens of thousands.
-MAX_ID_PAIRS = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -66,12 +64,6 @@ def match_classes(
     name: str, labels: BoxTable, results: BoxTable, class_names: Mapping[int, str]
 ) -> dict[int, Matched]:
     """The matches of the sequence `name`, by class number."""
-    people, tracks = (len(np.unique(table.ids)) for table in (labels, results))
-    if people * tracks > MAX_ID_PAIRS:
-        raise InputError(
-            f"{name}: {people:,} labelled ids times {tracks:,} tracks is over the limit of "
-            f"{MAX_ID_PAIRS:,}; score it in parts"
-        )
     distractors = _distractors(name, class_names)
     return {number: match_class(labels, results, distractors, number) for number in class_names}
 

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from steadytrack.errors import InputError
 from steadytrack.formats.cvat_archive import is_archive, is_zip
-from steadytrack.formats.cvat_sequence import CVATSequence
 from steadytrack.formats.sequences import (
     DEFAULT_CLASSES,
     MOTSequence,
@@ -18,6 +17,8 @@ from steadytrack.media.folders import is_sequence, natural_order, visible_files
 def open_sequence(path: Path, class_names: Sequence[str] = DEFAULT_CLASSES) -> MOTSequence:
     """A sequence folder, or an archive from CVAT with its classes numbered as `class_names`."""
     if is_zip(path) or is_archive(path):
+        from steadytrack.formats.cvat_sequence import CVATSequence  # FFmpeg is slow to import.
+
         return CVATSequence(path, tuple(class_names))
     return MOTSequence(path)
 

@@ -19,6 +19,10 @@ MAX_COORDINATE = 1e9
 # The classes of MOTChallenge on which a track is neither right nor wrong.
 DISTRACTORS = {"person on vehicle": 2, "static person": 7, "distractor": 8, "reflection": 12}
 
+# VisDrone grades occlusion as none, up to a half, or more.
+_VISIBLE_AT_OCCLUSION = np.array([1.0, 0.75, 0.25])
+_ROWS_AT_ONCE = 50_000
+
 # Headings that tell which column is which, each with the one place where it may stand.
 _HEADINGS = {
     r"frame(id|no|num|number|idx|index)?": 0,
@@ -77,13 +81,16 @@ def _format(table: BoxTable, last_columns: str) -> str:
 
 
 def write_table(path: str | Path, table: BoxTable) -> None:
-    with replacing(Path(path)) as scratch:
-        scratch.write_text(format_rows(table))
+    with replacing(Path(path)) as scratch, scratch.open("w") as file:
+        for start in range(0, len(table), _ROWS_AT_ONCE):
+            file.write(format_rows(table[start : start + _ROWS_AT_ONCE]))
 
 
 def _read_found(path: Path, with_ids: bool) -> BoxTable:
     table = read_numbers(path, min_columns=6)
     boxes = as_boxes(table, with_ids)
+    if _is_visdrone(table.values):
+        return boxes[boxes.classes > 0]  # Its class 0 marks regions to ignore.
     if boxes.classes.all():
         return boxes
     # Many trackers write a detector's label, which is 0 for a person.
@@ -109,6 +116,8 @@ def as_boxes(table: NumberTable, with_ids: bool) -> BoxTable:
     if with_ids:
         ids = _whole_numbers(table, 1, "id", -MAX_ID, MAX_ID)
         repeated = _repeats(frames, ids, classes)
+        if _is_visdrone(values):
+            repeated &= classes > 0  # Its regions to ignore may share an id.
         table.refuse(repeated & (ids == -1), "the ids are -1, so these are detections, not tracks")
         table.refuse(repeated, "this id appears twice in one frame")
     boxes = np.hstack([values[:, 2:4], values[:, 2:4] + values[:, 4:6]])
@@ -130,6 +139,8 @@ def _require_usual_order(table: NumberTable) -> None:
 def _classes_and_visibility(table: NumberTable) -> tuple[np.ndarray, np.ndarray]:
     values = table.values
     classes, visibility = np.full(len(values), PEDESTRIAN), np.ones(len(values))
+    if _is_visdrone(values):
+        return values[:, 7].astype(np.int64), _VISIBLE_AT_OCCLUSION[values[:, 9].astype(int)]
     world_coordinates = values.shape[1] == 10 and (values[:, 9] != -1).any()
     if values.shape[1] >= 8 and not world_coordinates:
         stated = _whole_numbers(table, 7, "class", -1, MAX_ID)
@@ -137,6 +148,17 @@ def _classes_and_visibility(table: NumberTable) -> tuple[np.ndarray, np.ndarray]
         if values.shape[1] >= 9:
             visibility = np.where(values[:, 8] < 0, visibility, values[:, 8])
     return classes, visibility
+
+
+def _is_visdrone(values: np.ndarray) -> bool:
+    """Whether columns 8 to 10 are class, truncation and occlusion, not a place in the world."""
+    if values.shape[1] != 10:
+        return False
+    classes, grades = values[:, 7], values[:, 8:]
+    are_grades = np.isin(grades, (0, 1, 2)).all()
+    return bool(
+        are_grades and classes.any() and (classes == np.rint(classes).clip(0, MAX_ID)).all()
+    )
 
 
 def _frame_numbers(table: NumberTable) -> np.ndarray:

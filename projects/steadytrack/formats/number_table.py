@@ -43,7 +43,7 @@ def read_numbers(path: TextFile, min_columns: int) -> NumberTable:
     separators and lines of text above the first row are passed over.
     """
     stripped = [line.rstrip(_PADDING) for line in read_text(path).split("\n")]
-    is_row = [line.lstrip()[:1] not in ("", "#") for line in stripped]
+    is_row = [line.lstrip()[:1] not in ("", "#") or _starts_with_error(line) for line in stripped]
     rows, lines = list(compress(stripped, is_row)), np.flatnonzero(is_row) + 1
     first = next((at for at, row in enumerate(rows) if _is_data(row)), None)
     if first is None:
@@ -80,6 +80,11 @@ def _parse(rows: list[str], separator: str | None) -> np.ndarray:
         columns = load(rows, [("", np.int64 if whole else float) for whole in is_whole], ndmin=1)
         return np.array([columns[name] for name in columns.dtype.names], float).T
     return load(rows, ndmin=2)
+
+
+def _starts_with_error(line: str) -> bool:
+    """A spreadsheet's `#N/A` or `#REF!` begins a damaged row, not a comment."""
+    return re.match(r"\s*#(N/A|NV|[A-Z/0]+[!?])([,;\t]| +[-\d])", line) is not None
 
 
 def _is_data(row: str) -> bool:
