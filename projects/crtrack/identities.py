@@ -8,11 +8,11 @@ from mmdet.registry import DATASETS
 from torch.utils.data import Dataset
 
 from steadytrack.errors import InputError
-from steadytrack.formats.finding import find_sequences
 from steadytrack.formats.sequences import MOTSequence
 from steadytrack.media.crops import StripeCrops
 from steadytrack.media.images import read_resized
-from steadytrack.structures.box_table import PEDESTRIAN
+from steadytrack.mm.datasets.mot import sequences_in
+from steadytrack.structures.box_table import PEDESTRIAN, BoxTable
 
 # Crops are stored with this much room on each side, so that jitter shows real surroundings.
 _MARGIN = 0.125
@@ -28,6 +28,7 @@ class MOTIdentityDataset(Dataset):
         scale: the (width, height) at which the tracker will see frames.
         crops: the fields of the tracker's `StripeCrops`.
         samples_per_second: how many frames of each second are read.
+        metainfo: its `classes` are those whose identities are learnt; people by default.
     """
 
     def __init__(
@@ -39,16 +40,21 @@ class MOTIdentityDataset(Dataset):
         views: int = 4,
         min_visibility: float = 0.5,
         samples_per_second: float = 6.0,
+        metainfo: dict | None = None,
     ) -> None:
-        self.metainfo = {"classes": ("person",)}
+        self.metainfo = {"classes": ("person",), **(metainfo or {})}
+        classes = self.metainfo["classes"]
         self.crops, self.views = StripeCrops(**(crops or {})), views
         self.people: list[np.ndarray] = []
-        roots = [data_root] if isinstance(data_root, str) else data_root
-        for sequence in (sequence for root in roots for sequence in find_sequences(root)):
+        for sequence in sequences_in(data_root, classes, for_training=True):
             step = max(round(sequence.frame_rate / samples_per_second), 1)
-            self.people += _people(sequence, sequence.split(split, step), scale, min_visibility)
+            positions = sequence.split(split, step)
+            labels = sequence.labels_at(positions)
+            clear = (labels.scores != 0) & (labels.visibility >= min_visibility)
+            is_target = (labels.classes >= PEDESTRIAN) & (labels.classes <= len(classes))
+            self.people += _people(sequence, positions, labels[clear & is_target], scale)
         if len(self.people) < 2:
-            raise InputError(f"{', '.join(roots)}: fewer than two people are seen twice in {split}")
+            raise InputError(f"{data_root}: fewer than two people are seen twice in {split}")
 
     def __len__(self) -> int:
         return len(self.people)
@@ -72,11 +78,9 @@ class MOTIdentityDataset(Dataset):
 
 
 def _people(
-    sequence: MOTSequence, positions: range, scale: tuple[int, int], min_visibility: float
+    sequence: MOTSequence, positions: range, labels: BoxTable, scale: tuple[int, int]
 ) -> list[np.ndarray]:
-    labels = sequence.labels_at(positions)
-    clear = (labels.scores != 0) & (labels.visibility >= min_visibility)
-    labels = labels[clear & (labels.classes == PEDESTRIAN)]
+    """The stored crops (views, H, W, 3) of each identity that is seen twice or more."""
     crops = defaultdict(list)
     slices = labels.frame_slices(range(1, len(positions) + 1))
     for position, rows in zip(positions, slices, strict=True):

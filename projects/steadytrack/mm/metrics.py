@@ -13,6 +13,7 @@ from mmengine.logging import print_log
 from steadytrack.evaluation.detection import detection_scores
 from steadytrack.evaluation.summary import score_sequences
 from steadytrack.formats.mot_files import write_table
+from steadytrack.mm.datasets.public_sets import submission_names
 from steadytrack.mm.models.samples import as_arrays, frame_tracks
 from steadytrack.pipeline.history import online_table, refined_table
 from steadytrack.structures.box_table import BoxTable
@@ -115,7 +116,8 @@ class TrackingMetric(_GatheringMetric):
     ) -> dict[str, float]:
         if self.out_dir is not None:
             for name, table in tracks.items():
-                write_table(Path(self.out_dir, group, f"{name}.txt"), table)
+                for copy in [name] if name in labels else submission_names(name):
+                    write_table(Path(self.out_dir, group, f"{copy}.txt"), table)
             print_log(f"Tracks are in {Path(self.out_dir, group)}", "current")
         if not labels:
             return {}

@@ -8,6 +8,8 @@ from mmdet.datasets import BaseDetDataset
 from mmdet.registry import DATASETS
 
 from steadytrack.errors import InputError
+from steadytrack.mm.datasets.public_sets import require_data
+from steadytrack.system.text import read_text
 
 
 @DATASETS.register_module()
@@ -21,13 +23,14 @@ class CrowdHumanOdgtDataset(BaseDetDataset):
 
     def load_data_list(self) -> list[dict]:
         items = []
-        lines = Path(self.ann_file).read_text(encoding="utf-8-sig").splitlines()
+        lines = read_text(require_data(Path(self.ann_file))).splitlines()
+        images = require_data(Path(self.data_prefix["img_path"]))
         for number, line in enumerate(lines, start=1):
             if not line.strip():
                 continue
             try:
                 record = json.loads(line)
-                image = Path(self.data_prefix["img_path"], f"{record['ID']}.jpg")
+                image = images / f"{record['ID']}.jpg"
                 instances = [_instance(box) for box in record["gtboxes"]]
             except (KeyError, TypeError, ValueError) as error:
                 raise InputError(

@@ -24,9 +24,15 @@ class Draw(NamedTuple):
 
 @DATASETS.register_module()
 class MixedSources(Dataset):
-    """Datasets side by side, for `MixedSourceSampler`. The first one sets an epoch's length."""
+    """Datasets side by side, for `MixedSourceSampler`. The first one sets an epoch's length.
 
-    def __init__(self, sources: Sequence[dict]) -> None:
+    Args:
+        metainfo: for each source that has none of its own.
+    """
+
+    def __init__(self, sources: Sequence[dict], metainfo: dict | None = None) -> None:
+        if metainfo is not None:
+            sources = [_with_metainfo(source, metainfo) for source in sources]
         self.sources = [DATASETS.build(source) for source in sources]
         self.starts = [0, *itertools.accumulate(len(source) for source in self.sources)]
 
@@ -51,6 +57,16 @@ class MixedSources(Dataset):
         for source in self.sources:
             if hasattr(source, "update_skip_type_keys"):
                 source.update_skip_type_keys(skip_type_keys)
+
+
+def _with_metainfo(dataset: dict, metainfo: dict) -> dict:
+    """The config of a dataset, or of MMDetection's wrappers around some, with this default."""
+    if "dataset" in dataset:
+        return {**dataset, "dataset": _with_metainfo(dataset["dataset"], metainfo)}
+    if "datasets" in dataset:
+        parts = [_with_metainfo(part, metainfo) for part in dataset["datasets"]]
+        return {**dataset, "datasets": parts}
+    return {"metainfo": metainfo, **dataset}
 
 
 @DATA_SAMPLERS.register_module()

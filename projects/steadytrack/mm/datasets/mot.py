@@ -10,10 +10,22 @@ from steadytrack.errors import InputError
 from steadytrack.evaluation.scores import distractor_classes
 from steadytrack.formats.finding import find_sequences
 from steadytrack.formats.sequences import MOTSequence, require_distinct_names
+from steadytrack.mm.datasets.public_sets import data_roots, without_mot17_scenes
 from steadytrack.structures.box_table import PEDESTRIAN, BoxTable
 
 _CROWD = 13
 NOT_A_TARGET = -1
+
+
+def sequences_in(
+    data_root: str | Sequence[str], class_names: Sequence[str], for_training: bool
+) -> list[MOTSequence]:
+    """The sequences that a dataset's `data_root` names."""
+    sequences = []
+    for root in data_roots(data_root):
+        found = find_sequences(root, class_names=class_names)
+        sequences += without_mot17_scenes(found, root) if for_training else found
+    return sequences
 
 
 @DATASETS.register_module()
@@ -23,7 +35,7 @@ class MOTFrameDataset(BaseDetDataset):
     Each item has `video_id`, `video_name`, `frame_id` (from 0 within the split), `video_length`,
     `timestamp` and `instances`, with MMDetection's field names. Distractors, crowds and boxes that
     are not scored become ignore regions. With several `metainfo` classes, the class column counts
-    them from 1.
+    them from 1. Unless `test_mode` is set, MOT15's copies of MOT17 scenes are left out.
 
     Args:
         data_root: a sequence, an archive from CVAT or a folder of either, or a list of those.
@@ -42,7 +54,7 @@ class MOTFrameDataset(BaseDetDataset):
         min_visibility: float = 0.0,
         **kwargs: Any,
     ) -> None:
-        self.roots = [data_root] if isinstance(data_root, str) else list(data_root)
+        self.roots = data_root
         self.split, self.frame_step, self.min_visibility = split, frame_step, min_visibility
         super().__init__(**kwargs)
 
@@ -66,12 +78,11 @@ class MOTFrameDataset(BaseDetDataset):
                     )
                 )
         if not items:
-            raise InputError(f"{', '.join(self.roots)}: no frames in the split {self.split!r}")
+            raise InputError(f"{self.roots}: no frames in the split {self.split!r}")
         return items
 
     def _sequences(self) -> list[MOTSequence]:
-        names = self.metainfo["classes"]
-        return [one for root in self.roots for one in find_sequences(root, class_names=names)]
+        return sequences_in(self.roots, self.metainfo["classes"], for_training=not self.test_mode)
 
     def _instances(self, sequence: MOTSequence, positions: range) -> list[dict]:
         """The label fields of each frame's item."""
@@ -94,7 +105,12 @@ class MOTFrameDataset(BaseDetDataset):
             *(column.tolist() for column in columns), strict=True
         ):
             is_target = PEDESTRIAN <= number <= class_count
-            label = number - 1 if is_target else 0 if number in lookalikes else NOT_A_TARGET
+            if is_target:
+                label = number - 1
+            elif number in lookalikes:
+                label = 0
+            else:
+                label = NOT_A_TARGET
             usable = is_target and scored != 0 and visible >= self.min_visibility
             instances.append(
                 dict(

@@ -12,6 +12,7 @@ from steadytrack.media.frames import FrameFolder
 from steadytrack.media.sources import find_sources
 from steadytrack.media.unpacked import unpacked_frames
 from steadytrack.media.video import Video
+from steadytrack.mm.datasets.public_sets import data_roots, without_mot17_scenes
 
 
 @DATASETS.register_module()
@@ -19,7 +20,7 @@ class UnlabelledDataset(BaseDetDataset):
     """Every video and image under `data_root`, a path or a list of paths. Labels are never read.
 
     Videos cannot be read in random order at speed, so their frames are unpacked once into the cache
-    folder (`STEADYTRACK_CACHE`).
+    folder (`STEADYTRACK_CACHE`). MOT15's copies of MOT17 scenes are left out.
 
     Args:
         max_frames: the most frames taken from one video or folder, evenly spaced.
@@ -30,13 +31,15 @@ class UnlabelledDataset(BaseDetDataset):
     def __init__(
         self, data_root: str | Sequence[str], max_frames: int = 2000, **kwargs: Any
     ) -> None:
-        self.roots = [data_root] if isinstance(data_root, str) else list(data_root)
-        self.max_frames = max_frames
+        self.roots, self.max_frames = data_root, max_frames
         super().__init__(**kwargs)
 
     def load_data_list(self) -> list[dict]:
+        sources = []
+        for root in data_roots(self.roots):
+            sources += without_mot17_scenes(find_sources(root), root)
         images: list[Path] = []
-        for source in (source for root in self.roots for source in find_sources(Path(root))):
+        for source in sources:
             if isinstance(source, FrameFolder):
                 images += source.images[:: math.ceil(len(source.images) / self.max_frames)]
             elif isinstance(source, Video):
