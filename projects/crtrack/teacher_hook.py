@@ -38,6 +38,7 @@ class AdaptiveTeacherHook(Hook):
         self.momentum, self.metric, self.adaptive = momentum, metric, adaptive
         self.best_score = -math.inf
         self._scored_at: int | None = None
+        self._owes_validation = False
 
     def before_train(self, runner: Runner) -> None:
         model = unwrapped(runner.model)
@@ -48,7 +49,19 @@ class AdaptiveTeacherHook(Hook):
         if runner.val_loop is None:
             raise InputError("AdaptiveTeacherHook needs a validation set, or adaptive=False")
         # A checkpoint is written just before its validation, so a resumed run owes that one.
-        if self._scored_at != runner.iter and (runner.iter == 0 or validation_is_due(runner)):
+        is_due = runner.iter == 0 or validation_is_due(runner)
+        self._owes_validation = is_due and self._scored_at != runner.iter
+
+    def before_train_epoch(self, runner: Runner) -> None:
+        # Any earlier, and hooks that act on scores, such as `CheckpointHook`, are not ready.
+        self._validate_if_owed(runner)
+
+    def after_train(self, runner: Runner) -> None:
+        self._validate_if_owed(runner)  # A run resumed at its last step starts no epoch.
+
+    def _validate_if_owed(self, runner: Runner) -> None:
+        if self._owes_validation:
+            self._owes_validation = False
             runner.val_loop.run()
 
     @torch.no_grad()

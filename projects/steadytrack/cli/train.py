@@ -26,16 +26,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     config = job_config(args)
 
-    from mmengine.device import is_cuda_available
-
     from steadytrack.mm.engine.checkpoints import latest_checkpoint
 
     if not config.get("train_dataloader"):
         raise InputError(f"{args.config} has nothing to train: it sets no train_dataloader")
-    if args.amp and is_cuda_available():
-        config.optim_wrapper.update(type="AmpOptimWrapper", loss_scale="dynamic")
-    elif args.amp:
-        config.optim_wrapper.type = "BFloat16OptimWrapper"
+    if args.amp:
+        config.optim_wrapper.type = "AmpOptimWrapper"
     if args.auto_scale_lr:
         if "base_batch_size" not in (config.get("auto_scale_lr") or {}):
             raise InputError("--auto-scale-lr needs auto_scale_lr.base_batch_size in the config")

@@ -1,9 +1,9 @@
 """MMEngine's launchers select a CUDA device whatever the back end; this starts gloo without one."""
 
 import atexit
+import gc
 import os
 import subprocess
-import time
 from datetime import timedelta
 
 import torch.distributed
@@ -16,15 +16,18 @@ def init_on_cpus(launcher: str, dist_cfg: dict) -> None:
         _export_slurm_layout(dist_cfg.get("port"))
     elif launcher != "pytorch":
         raise InputError(f"without a GPU the launcher must be pytorch or slurm, not {launcher}")
-    timeout = timedelta(seconds=dist_cfg.get("timeout", 1800))
-    torch.distributed.init_process_group("gloo", timeout=timeout)
+    torch.distributed.init_process_group("gloo", timeout=timedelta(seconds=dist_cfg["timeout"]))
     atexit.register(_leave_group)
 
 
 def _leave_group() -> None:
-    # A gloo thread needs the GIL to free the last tensors that it sent. If it asks for it once the
-    # interpreter is ending, a finished job aborts. There is no way to join it, so it gets a moment.
-    time.sleep(0.5)
+    """Join gloo's threads while the interpreter still runs.
+
+    One of them may be waiting for the GIL, to free the last tensors that it sent, and Python ends
+    such a thread in a way that aborts the process. Only the group's destructor joins them, so it
+    must lose its last owner here. The model's wrapper is one, and it lies in a reference cycle.
+    """
+    gc.collect()
     if torch.distributed.is_initialized():
         torch.distributed.destroy_process_group()
 

@@ -5,6 +5,7 @@ always win. The functions take the arguments that mmcv's Python wrappers pass to
 """
 
 from collections.abc import Callable
+from functools import partial
 from importlib.abc import Loader
 from importlib.machinery import ModuleSpec
 from types import ModuleType
@@ -13,6 +14,7 @@ from typing import Any, NoReturn
 import torch
 import torchvision
 from torch import Tensor
+from torch.autograd.functional import vjp
 
 _AVERAGE_POOLING = 1
 
@@ -56,9 +58,59 @@ def roi_align_backward(
     )
 
 
+def sigmoid_focal_loss_forward(
+    logits: Tensor, targets: Tensor, class_weights: Tensor, output: Tensor, **options: float
+) -> None:
+    output.copy_(_focal_loss(logits, targets, class_weights, **options))
+
+
+def sigmoid_focal_loss_backward(
+    logits: Tensor, targets: Tensor, class_weights: Tensor, gradient: Tensor, **options: float
+) -> None:
+    loss = partial(_focal_loss, targets=targets, class_weights=class_weights, **options)
+    gradient.copy_(vjp(loss, logits, torch.ones_like(logits, dtype=torch.float32))[1])
+
+
+def _focal_loss(
+    logits: Tensor, targets: Tensor, class_weights: Tensor, gamma: float, alpha: float
+) -> Tensor:
+    """The loss of each of (N, C) logits. A target of C is background."""
+    is_class = targets[:, None] == torch.arange(logits.shape[1], device=logits.device)
+    loss = torchvision.ops.sigmoid_focal_loss(logits.float(), is_class.float(), alpha, gamma)
+    return loss * class_weights[targets, None] if len(class_weights) else loss
+
+
+def ms_deform_attn_forward(
+    value: Tensor, shapes: Tensor, _starts: Tensor, locations: Tensor, weights: Tensor, **_: int
+) -> Tensor:
+    # That module imports this one.
+    from mmcv.ops.multi_scale_deform_attn import multi_scale_deformable_attn_pytorch
+
+    attended = multi_scale_deformable_attn_pytorch(value, shapes.tolist(), locations, weights)
+    return attended.to(value.dtype)
+
+
+def ms_deform_attn_backward(
+    value: Tensor,
+    shapes: Tensor,
+    starts: Tensor,
+    locations: Tensor,
+    weights: Tensor,
+    grad_output: Tensor,
+    *gradients: Tensor,
+    **_: int,
+) -> None:
+    def attend(value: Tensor, locations: Tensor, weights: Tensor) -> Tensor:
+        return ms_deform_attn_forward(value, shapes, starts, locations, weights)
+
+    computed = vjp(attend, (value, locations, weights), grad_output)[1]
+    for gradient, result in zip(gradients, computed, strict=True):
+        gradient.copy_(result)
+
+
 def _refuse(op: str) -> NoReturn:
     raise NotImplementedError(
-        f"{op} needs mmcv's compiled ops, and this install has only NMS and RoIAlign. To get them: "
+        f"{op} needs mmcv's compiled ops, which this install lacks. To get them: "
         "pip uninstall mmcv-lite && pip install --no-build-isolation mmcv==2.1.0 (needs a "
         "compiler), or use conda-forge's mmcv=2.1.0."
     )
@@ -76,6 +128,10 @@ class _StandInLoader(Loader):
             nms=nms,
             roi_align_forward=roi_align_forward,
             roi_align_backward=roi_align_backward,
+            sigmoid_focal_loss_forward=sigmoid_focal_loss_forward,
+            sigmoid_focal_loss_backward=sigmoid_focal_loss_backward,
+            ms_deform_attn_forward=ms_deform_attn_forward,
+            ms_deform_attn_backward=ms_deform_attn_backward,
             __getattr__=_missing_op,
         )
 

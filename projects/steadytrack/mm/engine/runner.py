@@ -1,28 +1,39 @@
 """MMEngine's runner, made safe with checkpoints and able to run many processes on CPUs."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from mmdet.registry import MODEL_WRAPPERS
 from mmengine.device import get_device
 from mmengine.dist import is_distributed, master_only
-from mmengine.hooks import Hook, LoggerHook
+from mmengine.hooks import LoggerHook
+from mmengine.logging import MMLogger
 from mmengine.model import is_model_wrapper, revert_sync_batchnorm
 from mmengine.registry import RUNNERS
 from mmengine.runner import Runner
-from mmengine.utils import apply_to
 from torch import nn
+from torch.utils.data import DataLoader
 
 from steadytrack.errors import InputError
 from steadytrack.mm.compat.cpu_distributed import init_on_cpus
+from steadytrack.mm.compat.mps import prefer_cpu_to_mps
+from steadytrack.mm.compat.worker_signals import end_workers_quietly
+from steadytrack.mm.engine.checkpoint_hooks import PlainCheckpointHook, require_resumable
 from steadytrack.mm.engine.checkpoints import latest_checkpoint, read_checkpoint
-from steadytrack.mm.engine.model_card import as_meta, info_of_config
+from steadytrack.mm.engine.console import hide_bookkeeping
+from steadytrack.mm.engine.mixed_precision import for_this_device
+from steadytrack.mm.engine.model_card import info_of_config
 from steadytrack.mm.engine.weights import fit_weights, load_pretrained
 from steadytrack.mm.metrics import TrackingMetric
 from steadytrack.system.allocator import keep_freed_memory
 from steadytrack.system.files import replacing
+from steadytrack.system.shipped import CONFIG_ROOT
+
+# Ranks test whole videos, so one may wait hours for another. NCCL's own limit is ten minutes.
+RANK_TIMEOUT_SECONDS = 24 * 3600
 
 
 def unwrapped(model: nn.Module) -> Any:
@@ -47,16 +58,28 @@ def require_finite(model: nn.Module, step: int) -> None:
         )
 
 
-class _PlainCheckpointHook(Hook):
-    """Adds the model's description, and leaves only what any torch loads as weights."""
+@contextmanager
+def _frozen_as_in_training(model: nn.Module) -> Iterator[None]:
+    """Backbones freeze their stages in `train()`, but DDP notes what learns when it wraps them.
 
-    def before_save_checkpoint(self, runner: Runner, checkpoint: dict) -> None:
-        checkpoint["meta"].update(as_meta(info_of_config(runner.cfg)))
-        checkpoint["message_hub"]["log_scalars"] = {}
-        for key in checkpoint.keys() & {"meta", "message_hub", "optimizer", "param_schedulers"}:
-            checkpoint[key] = apply_to(
-                checkpoint[key], lambda value: isinstance(value, np.generic), np.generic.item
-            )
+    They thaw afterwards, so that the optimiser's state has one layout with and without a launcher.
+    """
+    learning = [parameter for parameter in model.parameters() if parameter.requires_grad]
+    model.train()
+    yield
+    for parameter in learning:
+        parameter.requires_grad_()
+
+
+def _require_earlier_phase(checkpoint: Path) -> None:
+    """A recipe starts from `work_dirs/CONFIG/`, where the phase before it leaves its result."""
+    phase = checkpoint.parent.name
+    if checkpoint.exists() or not any(path.stem == phase for path in CONFIG_ROOT.rglob("*.py")):
+        return
+    remedy = f"make it with: steadytrack train {phase}"
+    if latest := latest_checkpoint(checkpoint.parent):
+        remedy = f"that training ended at {latest.name}. Finish it with --resume, or set load_from"
+    raise InputError(f"{checkpoint}: no such checkpoint; {remedy}")
 
 
 # MMDetection's train.py looks in MMEngine's registry, and its test.py in its own, which falls back.
@@ -67,6 +90,7 @@ class SteadyRunner(Runner):
     - Checkpoints are read without running code, fitted to the model or refused, and written
       atomically, never with weights that are not finite.
     - `--launcher pytorch` and `slurm` use gloo where there is no GPU.
+    - On a CPU, `AmpOptimWrapper` means bfloat16 if the CPU has it, and float32 if not.
     - `channels_last=True` in the config stores convolutions in that faster layout.
     """
 
@@ -75,17 +99,61 @@ class SteadyRunner(Runner):
     _training = False
 
     def setup_env(self, env_cfg: dict) -> None:
+        prefer_cpu_to_mps()
+        dist_cfg = {"timeout": RANK_TIMEOUT_SECONDS, **env_cfg.get("dist_cfg", {})}
         if get_device() == "cpu":
             keep_freed_memory()
             if self.distributed and not is_distributed():
-                init_on_cpus(self.launcher, env_cfg.get("dist_cfg", {}))
-        super().setup_env(env_cfg)
+                init_on_cpus(self.launcher, dist_cfg)
+        super().setup_env({**env_cfg, "dist_cfg": dist_cfg})
+
+    def build_logger(self, *args: Any, **kwargs: Any) -> MMLogger:
+        logger = super().build_logger(*args, **kwargs)
+        hide_bookkeeping(logger)
+        logger.info(f"The config and the full log are in {logger.log_file}")
+        return logger
+
+    @master_only
+    def dump_config(self) -> None:
+        # MMEngine's copy has the config's own name, so it would replace one in the work folder.
+        source = self.cfg.filename
+        if source is None or Path(source).parent.resolve() != Path(self.work_dir).resolve():
+            super().dump_config()
+
+    @staticmethod
+    def build_dataloader(*args: Any, **kwargs: Any) -> DataLoader:
+        loader = Runner.build_dataloader(*args, **kwargs)
+        end_workers_quietly(loader)
+        return loader
+
+    def build_optim_wrapper(self, optim_wrapper: Any) -> Any:
+        return super().build_optim_wrapper(for_this_device(optim_wrapper))
+
+    def build_param_scheduler(self, scheduler: Any) -> Any:
+        # MMEngine refuses a stage of the schedule that a shortened run would never reach.
+        if isinstance(scheduler, list):
+            scheduler = [stage for stage in scheduler if not self._begins_after_the_end(stage)]
+        return super().build_param_scheduler(scheduler)
+
+    def _begins_after_the_end(self, stage: Any) -> bool:
+        if not isinstance(stage, dict) or "end" in stage:
+            return False
+        end = self.max_epochs if stage.get("by_epoch", True) else self.max_iters
+        return 0 < end <= stage.get("begin", 0)
 
     def wrap_model(self, model_wrapper_cfg: dict | None, model: nn.Module) -> nn.Module:
         if self.cfg.get("channels_last"):
             model = model.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        if not self.distributed or get_device() != "cpu":
+        if not self.distributed:
             return super().wrap_model(model_wrapper_cfg, model)
+        with _frozen_as_in_training(model):
+            if not any(parameter.requires_grad for parameter in model.parameters()):
+                return model.to(get_device())  # DDP refuses a model that has nothing to learn.
+            if get_device() == "cpu":
+                return self._wrap_on_cpus(model_wrapper_cfg, model)
+            return super().wrap_model(model_wrapper_cfg, model)
+
+    def _wrap_on_cpus(self, model_wrapper_cfg: dict | None, model: nn.Module) -> nn.Module:
         default = dict(
             broadcast_buffers=False,
             find_unused_parameters=self.cfg.get("find_unused_parameters", False),
@@ -95,7 +163,7 @@ class SteadyRunner(Runner):
 
     def register_default_hooks(self, hooks: dict | None = None) -> None:
         super().register_default_hooks(hooks)
-        self.register_hook(_PlainCheckpointHook(), priority="LOWEST")
+        self.register_hook(PlainCheckpointHook())
 
     def train(self) -> nn.Module:
         self._training = True
@@ -120,13 +188,15 @@ class SteadyRunner(Runner):
         return super().test()
 
     def load_checkpoint(self, filename: str, *_: Any, **__: Any) -> dict:
+        starts_training = self._training and not self._resume
+        if starts_training:
+            _require_earlier_phase(Path(filename))
         checkpoint, model = read_checkpoint(filename), unwrapped(self.model)
-        if self._resume and "message_hub" not in checkpoint:
-            raise InputError(f"{filename} holds only weights, so training cannot resume from it")
+        if self._resume and self._training:
+            require_resumable(self, checkpoint, filename)
         classes = info_of_config(self.cfg).classes
-        may_be_partial = self._training and not self._resume
         checkpoint["state_dict"], report = fit_weights(
-            model, checkpoint, filename, classes, may_be_partial
+            model, checkpoint, filename, classes, starts_training
         )
         self.call_hook("after_load_checkpoint", checkpoint=checkpoint)
         model.load_state_dict(checkpoint["state_dict"])
