@@ -16,6 +16,7 @@ from mmdet.structures import TrackDataSample
 from mmengine.model import stack_batch
 from PIL import Image
 
+from consistencytrack.structures import require_one_class
 from steadytrack.errors import InputError
 from steadytrack.media.images import fitted_size
 from steadytrack.mm.datasets.mot import MOTFrameDataset
@@ -46,6 +47,7 @@ class MOTPairDataset(MOTFrameDataset):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
+        require_one_class(len(self.metainfo["classes"]), "the dataset names")
         self.frame_gaps = list(frame_gaps)
         self.mosaic = TRANSFORMS.build(mosaic) if mosaic else None
         self.frame_pipeline = Compose([*map(TRANSFORMS.build, frame_pipeline), PackDetInputs()])

@@ -14,7 +14,7 @@ from mmengine.structures import InstanceData
 from torch import Tensor
 
 from consistencytrack.feature_cache import FeatureCache
-from consistencytrack.structures import Frame, FrameTruth
+from consistencytrack.structures import Frame, FrameTruth, require_one_class
 from steadytrack.errors import InputError
 from steadytrack.mm.models.samples import track_instances
 
@@ -27,8 +27,8 @@ class ConsistencyTrack(BaseMOTModel):
     image serves as both frames and it is a detector.
 
     Args:
-        detector: a single-stage detector. Its dense head is never trained, and only run for a
-            head that starts from its boxes of class 0.
+        detector: a single-stage detector of one class. Its dense head is never trained, and only
+            run for a head that starts from its boxes.
         head: `ConsistencyHead`, `SeededConsistencyHead` or `DenseBoxes`.
         tracker: `PairedBoxTracker` for the first, `SeededPairTracker` for the others.
         freeze_detector: keep the backbone and neck, and their statistics, as they were loaded.
@@ -47,6 +47,7 @@ class ConsistencyTrack(BaseMOTModel):
     ) -> None:
         super().__init__(data_preprocessor, init_cfg)
         self.detector = MODELS.build(detector).to(memory_format=torch.channels_last)
+        require_one_class(self.detector.bbox_head.num_classes, "its detector has")
         self.head = MODELS.build(head)
         self.tracker = MODELS.build(tracker)
         self.freeze_detector, self.seed = freeze_detector, seed
@@ -87,10 +88,7 @@ class ConsistencyTrack(BaseMOTModel):
         results = self.detector.bbox_head.predict_by_feat(
             *outputs, batch_img_metas=[{"img_shape": shape}] * len(maps[0]), with_nms=False
         )
-        return [
-            torch.cat([found.bboxes, found.scores[:, None]], 1)[found.labels == 0]
-            for found in results
-        ]
+        return [torch.cat([found.bboxes, found.scores[:, None]], 1) for found in results]
 
     def cached_frame(self, path: str, size: tuple[int, int], flip: bool = False) -> Frame:
         """The `Frame` of an image file at `size` (width, height), from the feature cache."""
@@ -122,6 +120,8 @@ class ConsistencyTrack(BaseMOTModel):
             frames = self.extract(inputs.flatten(0, -4), self.head.needs_seeds)
         encoded, truths = self.head.encode(frames), [_truth(sample) for sample in samples]
         if not paired:
+            labels = torch.cat([sample.gt_instances.labels for sample in samples])
+            require_one_class(1 + max(labels.tolist(), default=0), "its labels have")
             return self.head.loss([(one, one) for one in encoded], [(one, one) for one in truths])
         return self.head.loss(
             list(zip(encoded[::2], encoded[1::2], strict=True)),
@@ -160,7 +160,8 @@ class ConsistencyTrack(BaseMOTModel):
         found = self.head.observe(previous, current, priors, generator).scaled(1 / scale)
         self._previous = current
         tracks = self.tracker.update(found, sample.get("timestamp"))
-        sample.pred_instances = _instances(found.boxes, found.scores)
+        boxes, scores = scale.new_tensor(self.tracker.boxes), scale.new_tensor(self.tracker.scores)
+        sample.pred_instances = _instances(boxes, scores)
         sample.pred_track_instances = track_instances(tracks, scale.device)
 
 

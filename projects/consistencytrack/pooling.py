@@ -26,7 +26,9 @@ class FeaturePyramid:
         rows = [level.permute(1, 2, 0).flatten(0, 1) for level in maps]
         table = torch.cat(rows) if len(rows) > 1 else rows[0]
         # Cached maps are read in place: converting them would cost more than pooling.
-        self.table = table if table.dtype == torch.float16 else table.float()
+        # Maps that learn are converted, since many small gradients add up in each cell.
+        stays_half = table.dtype == torch.float16 and not table.requires_grad
+        self.table = table if stays_half else table.float()
         self.finest_scale = finest_scale
         layout, first_row = [], 0
         for level, stride in zip(maps, strides, strict=True):

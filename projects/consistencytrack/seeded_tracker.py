@@ -1,4 +1,4 @@
-"""The default variant's tracker: the shared one, told how the camera moved by the likely pairs."""
+"""The seeded variant's tracker: the shared one, told how the camera moved by the likely pairs."""
 
 from __future__ import annotations
 
@@ -26,6 +26,9 @@ class SeededPairTracker:
     It needs no pixels for camera motion. Each track just seen is paired with the detections of
     about its height, and of a high association score if the head gives one, and the pairs vote.
 
+    Attributes:
+        boxes, scores: (D, 4) and (D,), the last frame's detections.
+
     Args:
         preset, **overrides: as for `Tracker.from_preset`.
     """
@@ -39,6 +42,7 @@ class SeededPairTracker:
         self.core.reset()
         self._timestamp: float | None = None
         self._vectors: np.ndarray | None = None
+        self.boxes, self.scores = np.zeros((0, 4)), np.zeros(0)
 
     def priors(self) -> Priors:
         """Where the next frame's proposals may start."""
@@ -57,6 +61,7 @@ class SeededPairTracker:
             frames = (timestamp - self._timestamp) * FRAME_RATE
         shift = _camera_shift(voters, frames, boxes, likely)
         self._timestamp, self._vectors = timestamp, vectors
+        self.boxes, self.scores = boxes, scores
         return self.core.update(boxes, scores, None, vectors, shift, timestamp)
 
 

@@ -7,6 +7,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from steadytrack.errors import InputError
+
 
 class Frame(NamedTuple):
     """What the detector makes of one image, in pixels of the network's input."""
@@ -64,6 +66,15 @@ class Observations(NamedTuple):
     def scaled(self, scale: Tensor) -> Observations:
         """With boxes multiplied by `scale` (4,)."""
         return self._replace(pairs=self.pairs * scale, boxes=self.boxes * scale)
+
+
+def require_one_class(count: int, whose: str) -> None:
+    """The heads score a box as an object or not, so more classes would be merged or lost."""
+    if count > 1:
+        raise InputError(
+            f"ConsistencyTrack follows one class, and {whose} {count}; train a model for each "
+            "class, or use CRTrack"
+        )
 
 
 def shared_objects(previous: FrameTruth, current: FrameTruth) -> Tensor:
