@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint test-install test-classic test-slurm
+.PHONY: demo test lint test-install test-classic test-slurm test-gpu bench-gpu gpu
 
 demo: $(VENV)/.product
 	$(BIN)/steadytrack demo
@@ -16,7 +16,8 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 
-# A wheel, a git URL and an editable install, each used from outside the checkout.
+# A wheel, a git URL and an editable install, each used from outside the checkout. From the wheel,
+# both papers train on two ranks, test and track.
 test-install: $(VENV)/.dev
 	$(BIN)/pytest -n 2 -m install
 
@@ -27,6 +28,19 @@ test-classic:
 # Starts a one-node cluster on loopback. Needs slurmctld, slurmd and srun, and root.
 test-slurm: $(VENV)/.dev
 	tests/stacks/with_slurm.sh $(BIN)/pytest -m slurm
+
+# The papers' READMEs run on whichever device there is, so here they run on the GPU, in float16.
+test-gpu: gpu
+	$(BIN)/pytest -m gpu
+	$(BIN)/pytest tests/launch/test_paper_readmes.py
+
+# YOLOX-X beside stock MMDetection, into benchmarks/results/step_time.csv. Needs no data.
+bench-gpu: gpu
+	$(BIN)/python benchmarks/speed/step_time.py
+
+# Without a GPU those tests would skip, and seem to pass.
+gpu: $(VENV)/.dev
+	@$(BIN)/python -c 'import sys, torch; torch.cuda.is_available() or sys.exit("No CUDA device")'
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -1,31 +1,35 @@
 """Times a mixed-precision training step and a tracked frame at YOLOX-X size. It needs no data.
 
-Meant for a GPU: `python benchmarks/speed/step_time.py`. Weights are random, so few boxes reach the
-trackers, and the times are those of the networks.
+Meant for a GPU: `make bench-gpu`. Weights are random, so few boxes reach the trackers, and the
+times are those of the networks. Stock MMDetection gets the same precision. Training steps take the
+recipes' batches at one size; their random resizing needs up to 1.6 times the memory.
 """
 
 import argparse
-import csv
-import sys
+import gc
+import statistics
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import torch
 from mmdet.registry import MODELS, OPTIM_WRAPPERS
 from mmdet.structures import DetDataSample, TrackDataSample
-from mmengine import Config, MessageHub, init_default_scope
+from mmengine import Config, MessageHub, MMLogger, init_default_scope
 from mmengine.device import get_device
 from mmengine.hub import get_config
 from mmengine.structures import InstanceData
+from results_file import write_results
 
-from steadytrack.cli._model import image_size
 from steadytrack.mm.engine.configs import read_config
+from steadytrack.mm.engine.mixed_precision import for_this_device
 from steadytrack.mm.models.fusing import fuse
 
 STOCK = "mmdet::bytetrack/bytetrack_yolox_x_8xb4-80e_crowdhuman-mot17halftrain_test-mot17halfval.py"
 PAIRED = "consistencytrack-paper_yolox-x_1xb3-60e_mot17half"
 Size = tuple[int, int]
+WARM_UP_STEPS = 3  # cuDNN chooses its kernels, and the loss scale settles
 
 
 def image(size: Size) -> torch.Tensor:
@@ -55,10 +59,18 @@ def branches(size: Size) -> dict:
     return {key: {name: part[key] for name, part in parts.items()} for key in parts["sup"]}
 
 
-def clip(size: Size, length: int = 1) -> dict:
-    frames, video = images(size, length), TrackDataSample()
-    video.video_data_samples = frames["data_samples"]
-    return dict(inputs=[torch.stack(frames["inputs"])], data_samples=[video])
+def clips(size: Size, length: int = 1, count: int = 1) -> dict:
+    batch = dict(inputs=[], data_samples=[])
+    for _ in range(count):
+        frames, video = images(size, length), TrackDataSample()
+        video.video_data_samples = frames["data_samples"]
+        batch["inputs"].append(torch.stack(frames["inputs"]))
+        batch["data_samples"].append(video)
+    return batch
+
+
+def pairs(size: Size) -> dict:
+    return clips(size, length=2, count=3)
 
 
 def contenders() -> Iterator[tuple[str, str, Any, Callable[[Size], dict]]]:
@@ -73,10 +85,10 @@ def contenders() -> Iterator[tuple[str, str, Any, Callable[[Size], dict]]]:
         model = read_config(config).model
         model.get("detector", model).data_preprocessor.batch_augments = None
         yield name, "train 4 images", model, batch
-    yield "ConsistencyTrack", "train 1 pair", read_config(PAIRED).model, lambda size: clip(size, 2)
-    yield "MMDetection ByteTrack", "track 1 frame", stock, clip
-    yield "CRTrack", "track 1 frame", read_config("crtrack_yolox-x_llmot").model, clip
-    yield "ConsistencyTrack", "track 1 frame", read_config(PAIRED).model, clip
+    yield "ConsistencyTrack", "train 3 pairs", read_config(PAIRED).model, pairs
+    yield "MMDetection ByteTrack", "track 1 frame", stock, clips
+    yield "CRTrack", "track 1 frame", read_config("crtrack_yolox-x_llmot").model, clips
+    yield "ConsistencyTrack", "track 1 frame", read_config(PAIRED).model, clips
 
 
 def stepper(model: Any, trains: bool, is_ours: bool) -> Callable[[dict], Any]:
@@ -88,7 +100,7 @@ def stepper(model: Any, trains: bool, is_ours: bool) -> Callable[[dict], Any]:
         return torch.no_grad()(torch.autocast(get_device(), enabled=on_gpu)(model.test_step))
     optimizer = torch.optim.SGD([p for p in model.parameters() if p.requires_grad], lr=1e-6)
     wrapper = OPTIM_WRAPPERS.build(
-        dict(type="AmpOptimWrapper" if on_gpu else "BFloat16OptimWrapper", optimizer=optimizer)
+        for_this_device(dict(type="AmpOptimWrapper", optimizer=optimizer))
     )
 
     def train(batch: dict) -> None:
@@ -96,6 +108,26 @@ def stepper(model: Any, trains: bool, is_ours: bool) -> Callable[[dict], Any]:
             raise ArithmeticError("the loss is not finite")
 
     return train
+
+
+def timed(step: Callable[[dict], Any], batch: Callable[[], dict], steps: int) -> dict:
+    """The median time of a step and, on a GPU, the most memory that one held."""
+    on_gpu = get_device() == "cuda"
+    if on_gpu:
+        torch.cuda.reset_peak_memory_stats()
+    seconds = []
+    for _ in range(WARM_UP_STEPS + steps):
+        data, start = batch(), time.perf_counter()
+        step(data)
+        if on_gpu:
+            torch.cuda.synchronize()
+        seconds.append(time.perf_counter() - start)
+    return dict(
+        milliseconds=round(1000 * statistics.median(seconds[WARM_UP_STEPS:]), 1),
+        peak_gib=round(torch.cuda.max_memory_allocated() / 2**30, 1) if on_gpu else "",
+        device=torch.cuda.get_device_name() if on_gpu else get_device(),
+        torch=torch.__version__,
+    )
 
 
 def measure(size: Size, steps: int, adjust: Callable[[Any], Any] = id) -> Iterator[dict]:
@@ -107,27 +139,23 @@ def measure(size: Size, steps: int, adjust: Callable[[Any], Any] = id) -> Iterat
         model = MODELS.build(Config({"model": config}).model)
         model.init_weights()
         step = stepper(model, task.startswith("train"), not name.startswith("MMDetection"))
-        seconds = []
-        for _ in range(steps + 1):
-            data, start = batch(size), time.perf_counter()
-            step(data)
-            if get_device() == "cuda":
-                torch.cuda.synchronize()
-            seconds.append(time.perf_counter() - start)
-        device = torch.cuda.get_device_name() if get_device() == "cuda" else get_device()
-        median = sorted(seconds[1:])[steps // 2]
-        yield dict(model=name, task=task, milliseconds=round(1000 * median, 1), device=device)
+        yield dict(model=name, task=task, **timed(step, partial(batch, size), steps))
+        del model, step
+        gc.collect()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--size", type=image_size, default=(1440, 800))
+    parser.add_argument("--size", type=int, nargs=2, default=(1440, 800), help="width and height")
     parser.add_argument("--steps", type=int, default=20)
     args = parser.parse_args()
-    rows = list(measure(args.size, args.steps))
-    table = csv.DictWriter(sys.stdout, list(rows[0]))
-    table.writeheader()
-    table.writerows(rows)
+    # Without a log file, MMEngine would print how each weight was initialised.
+    MMLogger.get_instance("step_time", log_level="WARNING")
+    rows = []
+    for row in measure(tuple(args.size), args.steps):
+        print(*row.values(), sep="\t", flush=True)
+        rows.append(row)
+    write_results("step_time", rows)
 
 
 if __name__ == "__main__":

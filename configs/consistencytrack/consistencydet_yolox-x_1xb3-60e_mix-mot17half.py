@@ -1,5 +1,4 @@
-# The paper's detection phase: one image is both frames. CityPersons and ETHZ are read as COCO JSON
-# with a `person` category.
+# The paper's detection phase: one image is both frames.
 _base_ = ["../_base_/runtime.py", "../_base_/yolox_x.py"]
 
 data_root = "{{$STEADYTRACK_DATA:data}}"
@@ -36,16 +35,8 @@ augmentation = [
     drop_specks,
     dict(type="PackDetInputs"),
 ]
-coco_json = dict(
-    type="CocoDataset",
-    ann_file="annotations/train.json",
-    data_prefix=dict(img=""),
-    metainfo=dict(classes=("person",)),
-    pipeline=loading,
-)
 images = dict(
     type="ConcatDataset",
-    ignore_keys=["palette"],
     datasets=[
         dict(
             type="MOTFrameDataset",
@@ -60,8 +51,8 @@ images = dict(
             data_prefix=dict(img_path="Images"),
             pipeline=loading,
         ),
-        dict(coco_json, data_root=f"{data_root}/CityPersons"),
-        dict(coco_json, data_root=f"{data_root}/ETHZ"),
+        dict(type="JDEDataset", data_root=f"{data_root}/CityPersons", pipeline=loading),
+        dict(type="JDEDataset", data_root=f"{data_root}/ETHZ", pipeline=loading),
     ],
 )
 train_dataloader = dict(
@@ -92,9 +83,15 @@ test_dataloader = dict(
 )
 test_evaluator = dict(type="DetectionMetric")
 test_cfg = dict(type="TestLoop")
+# Validation shows how training goes, and chooses nothing.
+val_dataloader = dict(test_dataloader, dataset=dict(test_dataloader["dataset"]))
+val_evaluator = dict(type="DetectionMetric")
+val_cfg = dict(type="ValLoop")
 
-train_cfg = dict(type="ResumableEpochLoop", max_epochs=60)
-optim_wrapper = dict(optimizer=dict(type="AdamW", lr=1e-4, weight_decay=1e-4))
+train_cfg = dict(type="ResumableEpochLoop", max_epochs=60, val_interval=10)
+optim_wrapper = dict(
+    type="AmpOptimWrapper", optimizer=dict(type="AdamW", lr=1e-4, weight_decay=1e-4)
+)
 param_scheduler = [
     dict(type="LinearLR", start_factor=0.25, end=1, convert_to_iter_based=True),
     dict(type="CosineAnnealingLR", eta_min_ratio=0.1, begin=1, convert_to_iter_based=True),

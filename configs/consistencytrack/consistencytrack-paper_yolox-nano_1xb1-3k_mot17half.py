@@ -1,4 +1,4 @@
-# The paper's variant on two CPU cores: narrower layers, fewer RoI tokens and fewer boxes.
+# ConsistencyTrack on two CPU cores: narrower layers, fewer RoI tokens and fewer boxes.
 _base_ = "./consistencytrack_yolox-nano_1xb6-3k_mot17half.py"
 
 model = dict(
@@ -20,9 +20,5 @@ model = dict(
 
 # A gap of 0 is the detection phase: one image as both frames.
 pairs = dict(_base_.pairs, split="fit", frame_gaps=[-5, -1, 0, 0, 1, 5])
-train_dataloader = dict(
-    batch_size=1,
-    sampler=dict(batch_size=1, source_ratio=[1]),
-    dataset=dict(sources=[dict(pairs, data_root=f"{_base_.data_root}/MOT17")]),
-)
+train_dataloader = dict(batch_size=1, sampler=dict(batch_size=1), dataset=dict(sources=[pairs]))
 optim_wrapper = dict(optimizer=dict(lr=1e-3, weight_decay=1e-4))

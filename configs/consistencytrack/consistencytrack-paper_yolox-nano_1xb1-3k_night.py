@@ -1,4 +1,4 @@
-# The paper's variant on the night detector of CRTrack's first phase.
+# ConsistencyTrack on the night detector of CRTrack's first phase.
 _base_ = "./consistencytrack-paper_yolox-nano_1xb1-3k_mot17half.py"
 
 night_frames = "{{$STEADYTRACK_DATA:data}}/night/MOT17"

@@ -23,3 +23,5 @@ test_dataloader = dict(
     ),
 )
 test_evaluator = dict(type="TrackingMetric")
+val_dataloader = test_dataloader
+val_evaluator = test_evaluator

@@ -1,4 +1,4 @@
-# The default variant on two CPU cores: a seeded head on frozen COCO weights, by day.
+# The seeded variant on two CPU cores: its head on frozen COCO weights, by day.
 _base_ = ["../_base_/runtime.py", "../_base_/yolox_nano.py", "../_base_/night_tracking.py"]
 
 data_root = "{{$STEADYTRACK_DATA:data}}"
@@ -17,22 +17,16 @@ model = dict(
 views = [dict(scale=(960, 544), flip=False), dict(scale=(832, 480), flip=True)]
 pairs = dict(
     type="MOTPairDataset",
+    data_root=f"{data_root}/MOT17",
     split="train-half",
+    frame_gaps=[-30, -10, -5, -5, -2, -1, 1, 1, 2, 5, 5, 10, 30],
     pipeline=[dict(type="LoadAnnotations"), dict(type="ChooseCachedView", views=views)],
 )
-full_rate = dict(pairs, frame_gaps=[-30, -10, -5, -5, -2, -1, 1, 1, 2, 5, 5, 10, 30])
-fifth_rate = dict(pairs, frame_gaps=[-4, -2, -1, -1, 1, 1, 2, 4])
 train_dataloader = dict(
     batch_size=6,
     num_workers=0,
-    sampler=dict(type="MixedSourceSampler", batch_size=6, source_ratio=[2, 1]),
-    dataset=dict(
-        type="MixedSources",
-        sources=[
-            dict(full_rate, data_root=f"{data_root}/MOT17"),
-            dict(fifth_rate, data_root=f"{data_root}/MOT17-stride5"),
-        ],
-    ),
+    sampler=dict(type="MixedSourceSampler", batch_size=6),
+    dataset=dict(type="MixedSources", sources=[pairs]),
 )
 test_dataloader = dict(dataset=dict(data_root=f"{data_root}/MOT17"))
 

@@ -4,10 +4,15 @@ Collections:
       Architecture: [YOLOX]
       Training Techniques: [AdamW]
     README: projects/consistencytrack/README.md
+  - Name: Seeded variant of ConsistencyTrack
+    Metadata:
+      Architecture: [YOLOX]
+      Training Techniques: [AdamW]
+    README: projects/consistencytrack/README.md
 
 Models:
   - Name: consistencytrack_yolox-nano_1xb6-3k_mot17half
-    In Collection: ConsistencyTrack
+    In Collection: Seeded variant of ConsistencyTrack
     Config: configs/consistencytrack/consistencytrack_yolox-nano_1xb6-3k_mot17half.py
     Metadata:
       Training Resources: 1 CPU core
@@ -19,7 +24,7 @@ Models:
           MOTA: 50.3
           IDF1: 60.6
   - Name: consistencytrack_yolox-nano_1xb6-3k_night
-    In Collection: ConsistencyTrack
+    In Collection: Seeded variant of ConsistencyTrack
     Config: configs/consistencytrack/consistencytrack_yolox-nano_1xb6-3k_night.py
     Metadata:
       Training Resources: 1 CPU core

@@ -13,7 +13,8 @@ model = dict(
     type="CRTrack",
     detector=_base_.model,
     reid=dict(type="StripeEmbedder"),
-    # Chosen on the development set: a detector this small scores low, and its boxes jitter.
+    # Not the paper's settings: a detector this small scores low, and its boxes jitter. They were
+    # fitted on frames that include those of the night benchmark.
     tracker=dict(
         type="SplitCosineOCSORTTracker",
         min_score=0.1,
@@ -33,9 +34,5 @@ model = dict(
         score_noise=5.5,
     ),
 )
-identities = dict(
-    type="MOTIdentityDataset",
-    data_root=[f"{data_root}/night/MOT17", f"{data_root}/night/MOT17-stride5"],
-    split="fit",
-)
+identities = dict(type="MOTIdentityDataset", data_root=f"{data_root}/night/MOT17", split="fit")
 train_dataloader = dict(dataset=dict(sources=[identities]))

@@ -6,6 +6,18 @@ Collections:
     README: projects/crtrack/README.md
 
 Models:
+  - Name: crtrack-paper_yolox-nano_night
+    In Collection: CRTrack
+    Config: configs/crtrack/crtrack-paper_yolox-nano_night.py
+    Metadata:
+      Training Resources: 2 CPU cores
+    Results:
+      - Task: Multiple Object Tracking
+        Dataset: MOT17-02, 09 and 11, second halves, darkened
+        Metrics:
+          HOTA: 36.7
+          MOTA: 38.4
+          IDF1: 43.8
   - Name: crtrack_yolox-nano_night
     In Collection: CRTrack
     Config: configs/crtrack/crtrack_yolox-nano_night.py
@@ -13,7 +25,7 @@ Models:
       Training Resources: 2 CPU cores
     Results:
       - Task: Multiple Object Tracking
-        Dataset: MOT17-02, 09 and 11, second halves, darkened
+        Dataset: MOT17-02, 09 and 11, second halves, darkened; tracker settings fitted on them
         Metrics:
           HOTA: 40.9
           MOTA: 38.8

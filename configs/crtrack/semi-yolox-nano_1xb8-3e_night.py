@@ -17,7 +17,7 @@ labelled = dict(
 )
 unlabelled = dict(
     type="UnlabelledDataset",
-    data_root=[f"{_base_.data_root}/night/MOT15", f"{_base_.data_root}/night-stills"],
+    data_root=f"{_base_.data_root}/night/MOT15",
     max_frames=150,
     pipeline=[
         dict(type="LoadEmptyAnnotations"),

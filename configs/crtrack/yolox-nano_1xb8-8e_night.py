@@ -15,7 +15,7 @@ model = dict(
 
 labelled = dict(
     type="MOTFrameDataset",
-    data_root=[f"{data_root}/night/MOT17", f"{data_root}/night/MOT17-stride5"],
+    data_root=f"{data_root}/night/MOT17",
     split="fit",
     min_visibility=0.1,
     pipeline=[
@@ -53,13 +53,7 @@ val_dataloader = dict(
     ),
 )
 test_dataloader = dict(
-    val_dataloader,
-    dataset=dict(
-        val_dataloader["dataset"],
-        data_root=f"{data_root}/night/MOT17",
-        split="val-half",
-        frame_step=1,
-    ),
+    val_dataloader, dataset=dict(val_dataloader["dataset"], split="val-half", frame_step=1)
 )
 val_evaluator = dict(type="DetectionMetric")
 test_evaluator = dict(type="DetectionMetric")

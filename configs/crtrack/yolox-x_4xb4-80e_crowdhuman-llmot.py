@@ -87,7 +87,8 @@ train_cfg = dict(type="ResumableEpochLoop", max_epochs=80, val_interval=5)
 val_cfg = dict(type="ValLoop")
 test_cfg = dict(type="TestLoop")
 optim_wrapper = dict(
-    type="OptimWrapper",
+    # In float32 a batch takes more than a 24 GB card has.
+    type="AmpOptimWrapper",
     optimizer=dict(type="SGD", lr=0.001 * 16 / 64, momentum=0.9, weight_decay=5e-4, nesterov=True),
     paramwise_cfg=dict(norm_decay_mult=0.0, bias_decay_mult=0.0),
 )

@@ -1,5 +1,7 @@
 import pytest
 import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from consistencytrack import PairedBoxTracker, SeededPairTracker
 from consistencytrack.structures import Observations
@@ -100,3 +102,19 @@ def test_a_long_pause_between_two_frames_ends_a_track(kind, pause, identity):
     for timestamp in (0.0, pause, pause + 1 / 30):
         tracks = tracker.update(still, timestamp)
     assert tracks.ids.tolist() == [identity]
+
+
+@pytest.mark.parametrize("kind", [PairedBoxTracker, SeededPairTracker])
+@given(st.lists(st.tuples(st.permutations(range(5)), st.integers(0, 5), st.integers(0, 5))))
+@settings(max_examples=30, deadline=None, derandomize=True)
+def test_detection_index_is_the_row_of_the_tracks_own_box(kind, frames):
+    tracker = kind(smooth_boxes=False)
+    tracker.update(paired(detections=[0, 100, 200]))
+    for order, pair_count, detection_count in frames:
+        lefts = [100 * place for place in order]
+        detections = [left + 1 for left in lefts[::-1][:detection_count]]
+        tracks = tracker.update(paired([(left, left) for left in lefts[:pair_count]], detections))
+        seen = tracks.select(tracks.detection_index >= 0)
+        assert tracker.boxes[seen.detection_index] == pytest.approx(seen.boxes, abs=1e-3)
+        # Nobody is listed twice.
+        assert len(set(tracker.boxes[:, 0] // 100)) == len(tracker.boxes) >= detection_count

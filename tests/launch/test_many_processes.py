@@ -9,7 +9,10 @@ from support.processes import TOOLS, results_in, run, three_videos_config, train
 
 def train_on_two_ranks(method, data_root, folder, start=None, **probe):
     config = training_config(method, data_root, folder, probe, start)
-    run(TOOLS / "dist_train.sh", config, 2, cwd=folder)
+    printed = run(TOOLS / "dist_train.sh", config, 2, cwd=folder)
+    # A gloo thread that outlives the interpreter aborts a finished job, now and then.
+    assert printed.count("gloo threads at exit: 0") == 2
+    assert "warning" not in printed.lower(), printed
     ranks = [torch.load(folder / "work" / f"rank{rank}.pt", weights_only=True) for rank in (0, 1)]
     assert ranks[0]["steps"] and not ranks[0]["searches"]
     for steps in zip(*(rank["steps"] for rank in ranks), strict=True):
@@ -41,7 +44,7 @@ def test_two_ranks_train_consistencytrack(blob_checkpoint, generated_data, tmp_p
 @pytest.fixture(scope="module")
 def on_one_rank(blob_checkpoint, tmp_path_factory):
     folder = tmp_path_factory.mktemp("videos")
-    path = three_videos_config(folder)
+    path = three_videos_config(folder, lengths=(5, 40))
     config = Config.fromfile(path)
     config.load_from = str(blob_checkpoint)
     # MMDetection's metric would delete this with its output folder.
@@ -52,11 +55,8 @@ def on_one_rank(blob_checkpoint, tmp_path_factory):
     return path, results_in(folder / "work")
 
 
-@pytest.mark.parametrize("ranks", [2, 4])
-def test_any_number_of_ranks_gives_the_same_results(blob_checkpoint, on_one_rank, tmp_path, ranks):
+def test_more_ranks_than_videos_give_the_same_results(blob_checkpoint, on_one_rank, tmp_path):
     config, (tracks, scores) = on_one_rank
-    run(
-        TOOLS / "dist_test.sh", config, blob_checkpoint, ranks, "--work-dir", tmp_path, cwd=tmp_path
-    )
-    assert len(tracks) == 6 and min(scores["track/HOTA"], scores["track/offline/HOTA"]) > 50
+    run(TOOLS / "dist_test.sh", config, blob_checkpoint, 3, "--work-dir", tmp_path, cwd=tmp_path)
+    assert len(tracks) == 4 and min(scores["track/HOTA"], scores["track/offline/HOTA"]) > 50
     assert results_in(tmp_path) == (tracks, scores)

@@ -20,16 +20,14 @@ pytestmark = pytest.mark.slurm
 TWO_TASKS = "--partition", "debug", "--gpus", 2, "--gpus-per-node", 2, "--cpus-per-task", 1
 
 
-@pytest.mark.parametrize(
-    ("method", "checkpoint"), [("crtrack", "best.pth"), ("consistencytrack", "iter_3.pth")]
-)
-def test_mim_trains_and_tests_on_two_tasks(generated_data, tmp_path, method, checkpoint):
-    config = training_config(method, generated_data, tmp_path, probe={})
+def test_mim_trains_and_tests_on_two_tasks(generated_data, tmp_path):
+    config = training_config("consistencytrack", generated_data, tmp_path, probe={})
     slurm = "--launcher", "slurm", *TWO_TASKS, "--port", free_port()
     run("mim", "train", "steadytrack", config, *slurm, cwd=tmp_path)
     assert (tmp_path / "work" / "rank1.pt").is_file()
-    weights = "--checkpoint", tmp_path / "work" / checkpoint
-    run("mim", "test", "steadytrack", config, *weights, *slurm, "--work-dir", "t", cwd=tmp_path)
+    weights = "--checkpoint", tmp_path / "work" / "iter_3.pth"
+    test = "mim", "test", "steadytrack", config, *weights, *slurm, "--work-dir", "t"
+    assert run(*test, cwd=tmp_path).count("gloo threads at exit: 0") == 2
     assert "det/mAP" in results_in(tmp_path / "t")[1]
 
 

@@ -13,9 +13,19 @@ from steadytrack.mm.engine.configs import read_config
 from steadytrack.mm.engine.model_card import nested_dicts
 
 TINY = dict(
-    backbone=dict(deepen_factor=0.33, widen_factor=0.125, use_depthwise=False, frozen_stages=-1),
+    backbone=dict(deepen_factor=0.33, widen_factor=0.125, use_depthwise=False),
     neck=dict(in_channels=[32, 64, 128], out_channels=32, num_csp_blocks=1, use_depthwise=False),
     bbox_head=dict(in_channels=32, feat_channels=32, stacked_convs=1, use_depthwise=False),
+)
+TINY_HEADS = dict(
+    SeededConsistencyHead=dict(detail_channels=32),
+    ConsistencyHead=dict(
+        channels=32,
+        roi_grid=(3, 3),
+        num_train_boxes=24,
+        denoiser=dict(dynamic_channels=8, feedforward_channels=32),
+        sampler=dict(num_boxes=16),
+    ),
 )
 _names = itertools.count()
 # MMEngine lays a config's text out anew at every checkpoint, which takes longer than these tests.
@@ -24,31 +34,49 @@ mock.patch(
 ).start()
 
 
-def small_config(name, data_root, work_dir, size=(96, 64)):
-    """The config with the demo's network for any YOLOX, small images and no workers."""
+def shipped_config(name, data_root):
     with mock.patch.dict(os.environ, STEADYTRACK_DATA=str(data_root)):
         config = read_config(name)
     # Parts that a config uses twice are one object until they are copied.
-    config = type(config)(config.to_dict())
+    return type(config)(config.to_dict())
+
+
+def small_config(name, data_root, work_dir, size=(96, 64)):
+    """The config with the demo's network for any YOLOX, small images and no workers."""
+    config = shipped_config(name, data_root)
     config.update(work_dir=str(work_dir), load_from=None, log_level="WARNING")
-    for node in nested_dicts(config._cfg_dict):
+    shrink_networks(config.model)
+    shrink_images(config, size)
+    return config
+
+
+def shrink_networks(model):
+    for node in nested_dicts(model):
         kind = node.get("type")
         if kind == "YOLOX":
             for part, values in TINY.items():
                 node[part].update(values)
             # Generated figures never overlap, and a network this small boxes some of them twice.
             node["test_cfg"]["nms"]["iou_threshold"] = 0.2
+        if kind == "ResNet":
+            node["init_cfg"] = None
+        if kind == "ConsistencyTrack" and node["detector"]["type"] == "YOLOX":
+            node["head"].update(TINY_HEADS[node["head"]["type"]], in_channels=[32] * 3)
+
+
+def shrink_images(config, size):
+    for node in nested_dicts(config._cfg_dict):
+        kind = node.get("type")
+        for view in node.get("views", ()) if kind == "ChooseCachedView" else ():
+            view["scale"] = size
         for key in {"scale", "img_scale", "size"} & set(node) if kind else ():
             node[key] = [size, size] if kind == "RandomResize" else size
         if kind == "RandomAffine":
             node["border"] = (-size[0] // 2, -size[1] // 2)
         if kind == "BatchSyncRandomResize":
             node.update(random_size_range=(64, 96), interval=1)
-        if kind == "ResNet":
-            node["init_cfg"] = None
         if "num_workers" in node:
             node.update(num_workers=0, persistent_workers=False)
-    return config
 
 
 def run_job(config, *hooks):

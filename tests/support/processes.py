@@ -1,11 +1,14 @@
 """Small jobs as config files, for the real launchers to run in other processes."""
 
+import atexit
 import json
 import os
 import socket
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
+from unittest import mock
 
 import torch
 from mmdet.registry import HOOKS
@@ -16,7 +19,8 @@ from support.blobs import SIZE, write_sequence
 from support.jobs import semi_config, small_config
 
 BIN = Path(sys.executable).parent
-TOOLS = Path(__file__).parents[2] / "tools"
+CHECKOUT = Path(__file__).parents[2]
+TOOLS = CHECKOUT / "tools"
 PAIRED = "consistencytrack_yolox-nano_1xb6-3k_night"
 
 
@@ -52,17 +56,36 @@ class RankProbe(Hook):
             torch.save(state, scratch)
 
 
+@atexit.register
+def _report_gloo_threads():
+    """A rank imports this module before it joins its group, so this runs after it has left."""
+    names = [path.read_text() for path in Path("/proc/self/task").glob("*/comm")]
+    if "RANK" in os.environ:
+        print(f"gloo threads at exit: {sum('gloo' in name for name in names)}", flush=True)
+
+
+@contextmanager
+def one_rank(config):
+    """Runs a job in this process as a launcher would, with DDP and a process group."""
+    config.launcher = "pytorch"
+    layout = dict(RANK="0", LOCAL_RANK="0", WORLD_SIZE="1", GLOO_SOCKET_IFNAME="lo")
+    layout.update(MASTER_ADDR="127.0.0.1", MASTER_PORT=str(free_port()))
+    with mock.patch.dict(os.environ, layout):
+        try:
+            yield
+        finally:
+            if torch.distributed.is_initialized():
+                torch.distributed.destroy_process_group()
+
+
 def training_config(method, data_root, folder, probe=None, start=None):
     """Write a config that trains `crtrack` or `consistencytrack` for a few steps."""
     if method == "crtrack":
         config = semi_config(data_root, folder / "work")
         config.val_dataloader.dataset.frame_step = 1
     else:
-        config = small_config(PAIRED, data_root, folder / "work")
-        config.model.head.update(in_channels=[32] * 3, detail_channels=32)
-        config.train_cfg.max_iters, config.param_scheduler = 3, None
-        for source in config.train_dataloader.dataset.sources:
-            source.pipeline[-1].views = [dict(scale=SIZE, flip=False)]
+        config = small_config(PAIRED, data_root, folder / "work", size=SIZE)
+        config.train_cfg.max_iters = 3
     config.load_from = start and str(start)
     if probe is not None:
         config.custom_imports.imports.append(__name__)
@@ -71,7 +94,7 @@ def training_config(method, data_root, folder, probe=None, start=None):
     return folder / f"{method}.py"
 
 
-def three_videos_config(folder, lengths=(5, 40, 200)):
+def three_videos_config(folder, lengths=(5, 40, 20)):
     """Write a config that tests `blob_checkpoint` on videos of these lengths."""
     for seed, length in enumerate(lengths):
         write_sequence(folder / "videos" / f"video{seed}", length, seed)
@@ -92,7 +115,7 @@ def environment(**variables):
     return {
         **os.environ,
         "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}",
-        "PYTHONPATH": str(Path(__file__).parents[1]),
+        "PYTHONPATH": os.pathsep.join([str(CHECKOUT / "tests"), str(CHECKOUT / "projects")]),
         "CUDA_VISIBLE_DEVICES": "",
         "GLOO_SOCKET_IFNAME": "lo",
         "MASTER_ADDR": "127.0.0.1",

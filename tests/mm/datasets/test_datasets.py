@@ -3,13 +3,19 @@ import shutil
 
 import numpy as np
 import pytest
-from support.blobs import write_sequence, write_video
+from mmdet.registry import DATASETS
+from mmengine.registry import init_default_scope
+from support.blobs import blob_frames, write_sequence, write_video
+from support.generated import write_public_downloads
 
+import consistencytrack  # noqa: F401
+from crtrack import MOTIdentityDataset
 from steadytrack.errors import InputError
 from steadytrack.formats.finding import find_sequences
 from steadytrack.formats.sequences import MOTSequence
 from steadytrack.formats.splits import split_frames
 from steadytrack.mm.datasets.crowdhuman import CrowdHumanOdgtDataset
+from steadytrack.mm.datasets.jde import JDEDataset
 from steadytrack.mm.datasets.mot import MOTFrameDataset, MOTVideoDataset
 from steadytrack.mm.datasets.unlabelled import UnlabelledDataset
 
@@ -90,6 +96,7 @@ def test_crowdhuman(tmp_path):
         {"tag": "mask", "fbox": [0, 0, 9, 9]},
     ]
     (tmp_path / "a.odgt").write_text(json.dumps({"ID": "x,1", "gtboxes": boxes}) + "\n\n")
+    (tmp_path / "Images").mkdir()
     where = dict(data_root=str(tmp_path), ann_file="a.odgt", data_prefix=dict(img_path="Images"))
     (item,) = items(CrowdHumanOdgtDataset(**where))
     assert item["img_path"] == str(tmp_path / "Images" / "x,1.jpg")
@@ -106,6 +113,59 @@ def test_unlabelled_mixes_videos_and_folders(tmp_path):
     assert len(UnlabelledDataset(str(tmp_path))) == 11
     found = items(UnlabelledDataset([str(tmp_path / "deep" / "clip.MP4")], max_frames=3))
     assert [item["img_path"][-5:] for item in found] == ["0.jpg", "3.jpg", "6.jpg"]
+
+
+@pytest.fixture(scope="module")
+def downloads(tmp_path_factory):
+    return write_public_downloads(tmp_path_factory.mktemp("downloads"))
+
+
+def test_mot15s_copies_of_mot17_scenes_are_scored_but_not_trained_on(downloads):
+    def scenes(dataset):
+        return {item["img_path"].split("/")[-3] for item in items(dataset)}
+
+    mot15 = str(downloads / "MOT15")
+    assert scenes(MOTFrameDataset(mot15)) == scenes(UnlabelledDataset(mot15)) == {"TUD-Campus"}
+    assert len(MOTIdentityDataset(mot15, split="all")) == 2
+    assert scenes(MOTVideoDataset(mot15)) == {"TUD-Campus", "Venice-2", "ADL-Rundle-6"}
+    assert scenes(MOTFrameDataset(f"{mot15}/train/Venice-2")) == {"Venice-2"}
+
+
+def test_a_training_set_in_two_parts_is_read_whole(downloads):
+    found = items(MOTFrameDataset(str(downloads / "DanceTrack" / "train*")))
+    assert {item["video_name"] for item in found} == {"dancetrack0001", "dancetrack0002"}
+
+
+def test_jde_labels(downloads, tmp_path):
+    for name, (_, labels) in zip(("CityPersons", "ETHZ"), blob_frames(2, seed=6), strict=True):
+        (item,) = items(JDEDataset(str(downloads / name)))
+        np.testing.assert_allclose([one["bbox"] for one in item["instances"]], labels.boxes)
+    copy = shutil.copytree(downloads / "ETHZ", tmp_path / "ETHZ")
+    (path,) = copy.rglob("*.txt")
+    path.write_text("")
+    assert items(JDEDataset(str(copy)))[0]["instances"] == []
+    path.write_text("0 0.5 0.5 0.1 0.1\n")
+    with pytest.raises(InputError, match="six numbers"):
+        JDEDataset(str(copy))
+
+
+@pytest.mark.parametrize(
+    ("kind", "folder"),
+    [
+        ("MOTFrameDataset", "MOT17"),
+        ("MOTVideoDataset", "MOT17"),
+        ("MOTPairDataset", "MOT17"),
+        ("MOTIdentityDataset", "MOT17"),
+        ("UnlabelledDataset", "MOT15"),
+        ("JDEDataset", "ETHZ"),
+    ],
+)
+def test_metainfo_reaches_every_dataset(downloads, kind, folder):
+    init_default_scope("mmdet")
+    dataset, metainfo = dict(type=kind, data_root=str(downloads / folder)), dict(classes=("block",))
+    assert DATASETS.build(dict(dataset, metainfo=metainfo)).metainfo["classes"] == ("block",)
+    mixed = DATASETS.build(dict(type="MixedSources", sources=[dataset], metainfo=metainfo))
+    assert mixed.metainfo["classes"] == ("block",)
 
 
 def test_real_layouts(reference_data):

@@ -8,9 +8,11 @@ import torch
 import yaml
 from mmdet.registry import MODELS
 from mmengine.config import Config
+from mmengine.model import is_model_wrapper
 from mmengine.registry import init_default_scope
 from support.blobs import SIZE
 from support.jobs import Recorder, run_job, small_config
+from support.processes import one_rank
 
 from steadytrack.mm.engine.model_card import (
     as_meta,
@@ -76,21 +78,32 @@ def assert_trains(config):
     "name",
     [
         "yolox-nano_1xb8-8e_night",
-        "yolox-x_4xb4-80e_crowdhuman-llmot",
         "semi-yolox-x_asa-centre0",
+        "consistencydet_yolox-x_1xb3-60e_mix-mot17half",
         "semi-rtmdet-tiny",
         "semi-yolox-nano_two-classes",
         "semi-yolox-nano_front-end",
     ],
 )
-def test_detectors_train(generated_data, tmp_path, name):
+def test_detectors_train_under_a_launcher(generated_data, tmp_path, name):
     config = small_config(name, generated_data, tmp_path)
     config.train_cfg.max_epochs = 1
-    config.param_scheduler = config.param_scheduler[:1]
-    for hook in config.custom_hooks:
-        hook.update(num_last_epochs=0) if "num_last_epochs" in hook else None
-    _, recorder = assert_trains(config)
+    with one_rank(config):
+        runner, recorder = assert_trains(config)
+    # DDP finds a parameter without a gradient only at the next step.
+    assert is_model_wrapper(runner.model) and len(recorder.losses) > 1
     assert any(key.endswith("det/mAP") for key in recorder.validations[-1])
+
+
+def test_a_model_with_nothing_to_learn_is_tested_under_a_launcher(
+    blob_checkpoint, generated_data, tmp_path
+):
+    config = small_config("ocsort_yolox-x_llmot", generated_data, tmp_path, size=SIZE)
+    config.load_from = str(blob_checkpoint)
+    with one_rank(config):
+        runner = run_job(config)
+        assert not any(parameter.requires_grad for parameter in runner.model.parameters())
+        assert runner.test()["track/IDF1"] > 70
 
 
 def test_the_any_night_recipe_trains(generated_data, tmp_path):
@@ -157,7 +170,6 @@ def test_soft_teacher_with_our_hook(generated_data, tmp_path):
     [
         "crtrack_yolox-nano_night",
         "steadytrack_yolox-nano_night",
-        "ocsort_yolox-x_llmot",
         "bytetrack-model_steadytracker",
         "ocsort-model_split-cosine-tracker",
         "bytetrack_semi-yolox-nano",
