@@ -1,4 +1,4 @@
-"""Train both nano variants if need be, and score them beside their baselines, online.
+"""Score ConsistencyTrack and its seeded variant beside their baselines, training them if need be.
 
 Every fifth frame can start at any of five frames; all five are tracked, and their scores pooled.
 """
@@ -14,22 +14,20 @@ class WithoutAssociation(SeededPairTracker):
 
 
 def rows(args, light):
-    default, paper = (
+    seeded, paper = (
         trained(args.work_dirs, variant, light, args.night_detector)
-        for variant in ("default", "paper")
+        for variant in ("seeded", "paper")
     )
     dense = DenseBoxes()
     contenders = {
-        "default variant": default,
-        "dense boxes": with_parts(default, head=dense),
-        "default variant without association scores": with_parts(
-            default, tracker=WithoutAssociation()
+        "seeded variant": seeded,
+        "dense boxes": with_parts(seeded, head=dense),
+        "seeded variant without association scores": with_parts(
+            seeded, tracker=WithoutAssociation()
         ),
         "MMDetection's ByteTrack": ByteTrack(),
-        "dense boxes under Algorithm 3": with_parts(
-            default, head=dense, tracker=PairedBoxTracker()
-        ),
-        "paper's variant": paper,
+        "dense boxes under Algorithm 3": with_parts(seeded, head=dense, tracker=PairedBoxTracker()),
+        "ConsistencyTrack": paper,
     }
     for name, contender in contenders.items():
         for step in (1, 5):
@@ -38,7 +36,7 @@ def rows(args, light):
                 for sequence in sequences(light)
                 for first in range(step)
             ]
-            yield dict(contender=name, frame_step=step) | score(contender, default, clips)
+            yield dict(contender=name, frame_step=step) | score(contender, seeded, clips)
 
 
 if __name__ == "__main__":

@@ -14,12 +14,11 @@ from mmdet.registry import MODELS
 from mmdet.structures import DetDataSample
 from mmengine.registry import init_default_scope
 from mmengine.structures import InstanceData
-from PIL import Image
 
 from consistencytrack import DenseBoxes
 from steadytrack.evaluation.summary import score_sequences
 from steadytrack.formats.finding import find_sequences
-from steadytrack.media.images import fitted_size
+from steadytrack.media.images import fitted_size, image_size
 from steadytrack.mm.engine.checkpoints import read_checkpoint
 from steadytrack.mm.engine.configs import read_config
 from steadytrack.structures.box_table import BoxTable
@@ -27,9 +26,10 @@ from steadytrack.system.allocator import keep_freed_memory
 
 SCALE = (960, 544)
 FOLDERS = {"day": "MOT17", "night": "night/MOT17"}
+SCORED_SCENES = "MOT17-02", "MOT17-09", "MOT17-11"
 CONFIGS = {
-    ("default", "day"): "consistencytrack_yolox-nano_1xb6-3k_mot17half",
-    ("default", "night"): "consistencytrack_yolox-nano_1xb6-3k_night",
+    ("seeded", "day"): "consistencytrack_yolox-nano_1xb6-3k_mot17half",
+    ("seeded", "night"): "consistencytrack_yolox-nano_1xb6-3k_night",
     ("paper", "day"): "consistencytrack-paper_yolox-nano_1xb1-3k_mot17half",
     ("paper", "night"): "consistencytrack-paper_yolox-nano_1xb1-3k_night",
 }
@@ -61,13 +61,28 @@ def trained(work_dirs, variant, light, night_detector=None):
     config = read_config(f"{name}.py")
     checkpoint = work_dirs / name / f"iter_{config.train_cfg.max_iters}.pth"
     if not checkpoint.exists():
-        command = ["steadytrack", "train", f"{name}.py", "--work-dir", checkpoint.parent]
         if night_detector and light == "night":
-            command += ["--cfg-options", f"load_from={night_detector}"]
+            config.load_from = night_detector
+        if variant == "seeded":
+            add_sampled_scenes(config)
+        checkpoint.parent.mkdir(parents=True, exist_ok=True)
+        config.dump(recipe := checkpoint.with_name("benchmark.py"))
+        command = ["steadytrack", "train", recipe, "--work-dir", checkpoint.parent, "--resume"]
         subprocess.run([sys.executable, "-m", *command], check=True)
     model = MODELS.build(config.model)
     model.load_state_dict(read_checkpoint(checkpoint)["state_dict"])
     return model.eval()
+
+
+def add_sampled_scenes(config):
+    """A third of each batch from every fifth frame of scenes 04, 10 and 13, if those lie apart."""
+    loader = config.train_dataloader
+    (scenes,) = loader.dataset.sources
+    sampled = f"{scenes.data_root}-stride5"
+    if Path(sampled).is_dir():
+        gaps = [-4, -2, -1, -1, 1, 1, 2, 4]
+        loader.dataset.sources = [scenes, dict(scenes, data_root=sampled, frame_gaps=gaps)]
+        loader.sampler.source_ratio = [2, 1]
 
 
 def with_parts(model, **parts):
@@ -95,13 +110,13 @@ class ByteTrack:
 
 
 def sequences(light):
-    return find_sequences(Path(os.environ["STEADYTRACK_DATA"], FOLDERS[light]))
+    found = find_sequences(Path(os.environ.get("STEADYTRACK_DATA", "data"), FOLDERS[light]))
+    return [sequence for sequence in found if sequence.name.startswith(SCORED_SCENES)]
 
 
 def cached_frames(model, sequence, positions):
     """The detector's `Frame` for each position, with the metainfo that a tracker reads."""
-    with Image.open(sequence.images[0]) as image:
-        original = image.size
+    original = image_size(sequence.images[0])
     size = fitted_size(original, SCALE)
     for number, position in enumerate(positions):
         meta = dict(

@@ -18,9 +18,9 @@ FRAMES, WARM_UP = 20, 2
 
 
 def rows(args):
-    default, paper = (
+    seeded, paper = (
         fuse(trained(args.work_dirs, variant, "day")).to(memory_format=torch.channels_last)
-        for variant in ("default", "paper")
+        for variant in ("seeded", "paper")
     )
     many_boxes = with_parts(paper)
     many_boxes.head.sampler = replace(paper.head.sampler, num_boxes=2000)
@@ -29,11 +29,11 @@ def rows(args):
     full_grid.roi_grid, full_grid.sampler.num_boxes = (7, 7), 2000
     full_grid = MODELS.build(full_grid).eval()
     contenders = {
-        "dense boxes": with_parts(default, head=DenseBoxes()),
-        "default variant": default,
-        f"paper's variant, {paper.head.sampler.num_boxes} boxes": paper,
-        "paper's variant, 2000 boxes": many_boxes,
-        "paper's variant, 2000 boxes, 7x7 RoI tokens (untrained)": with_parts(
+        "dense boxes": with_parts(seeded, head=DenseBoxes()),
+        "seeded variant": seeded,
+        f"ConsistencyTrack, {paper.head.sampler.num_boxes} boxes": paper,
+        "ConsistencyTrack, 2000 boxes": many_boxes,
+        "ConsistencyTrack, 2000 boxes, 7x7 RoI tokens (untrained)": with_parts(
             paper, head=full_grid
         ),
     }
@@ -52,7 +52,7 @@ def rows(args):
             threads=torch.get_num_threads(),
             ms_per_frame=round(1000 * total / FRAMES, 1),
             frames_per_second=round(FRAMES / total, 2),
-            speed_relative_to_default=round(seconds["default variant"] / total, 3),
+            speed_relative_to_seeded=round(seconds["seeded variant"] / total, 3),
         )
 
 

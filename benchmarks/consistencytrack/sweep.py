@@ -59,13 +59,13 @@ class Measured:
 
 
 def rows(args):
-    default, paper = (trained(args.work_dirs, variant, "day") for variant in ("default", "paper"))
+    seeded, paper = (trained(args.work_dirs, variant, "day") for variant in ("seeded", "paper"))
     sequence = sequences("day")[1]
     positions = sequence.split("val-half")[:CLIP_FRAMES]
 
     def measure(model, noise=0.0):
         contender = Measured(model, noise)
-        scores = score(contender, default, [(sequence, positions)])
+        scores = score(contender, seeded, [(sequence, positions)])
         return contender.speed() | scores
 
     by_sampler = {}
@@ -77,14 +77,14 @@ def rows(args):
             sampler = model.head.sampler = replace(paper.head.sampler, **{setting: value}, **steps)
             if sampler.num_boxes > MOST_BOXES_SCORED:
                 contender = Measured(model)
-                track(contender, cached_frames(default, sequence, positions[:TIMING_FRAMES]))
+                track(contender, cached_frames(seeded, sequence, positions[:TIMING_FRAMES]))
                 by_sampler[repr(sampler)] = contender.speed()
             elif repr(sampler) not in by_sampler:
                 by_sampler[repr(sampler)] = measure(model)
-            row = dict(contender="paper's variant", setting=setting, value=value)
+            row = dict(contender="ConsistencyTrack", setting=setting, value=value)
             yield row | by_sampler[repr(sampler)]
-    dense = with_parts(default, head=DenseBoxes())
-    contenders = {"paper's variant": paper, "default variant": default, "dense boxes": dense}
+    dense = with_parts(seeded, head=DenseBoxes())
+    contenders = {"ConsistencyTrack": paper, "seeded variant": seeded, "dense boxes": dense}
     for name, model in contenders.items():
         for noise in NOISE_LEVELS:
             yield dict(contender=name, setting="box_noise", value=noise) | measure(model, noise)

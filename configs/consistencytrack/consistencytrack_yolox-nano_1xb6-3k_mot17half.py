@@ -2,7 +2,7 @@
 _base_ = ["../_base_/runtime.py", "../_base_/yolox_nano.py", "../_base_/night_tracking.py"]
 
 data_root = "{{$STEADYTRACK_DATA:data}}"
-load_from = f"{data_root}/yolox_nano_coco.pth"
+load_from = "yolox-nano"
 
 model = dict(
     _delete_=True,

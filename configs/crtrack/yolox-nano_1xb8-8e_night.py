@@ -2,7 +2,7 @@
 _base_ = ["../_base_/runtime.py", "../_base_/yolox_nano.py"]
 
 data_root = "{{$STEADYTRACK_DATA:data}}"
-load_from = f"{data_root}/yolox_nano_coco.pth"
+load_from = "yolox-nano"
 
 model = dict(
     # The first layers see the most pixels, and learning them takes a quarter of the time.

@@ -2,10 +2,7 @@
 _base_ = ["../_base_/runtime.py", "../_base_/yolox_x.py"]
 
 data_root = "{{$STEADYTRACK_DATA:data}}"
-load_from = (
-    "https://download.openmmlab.com/mmdetection/v2.0/yolox/yolox_x_8x8_300e_coco/"
-    "yolox_x_8x8_300e_coco_20211126_140254-1ef88d67.pth"
-)
+load_from = "yolox-x"
 size = (1440, 800)
 
 model = dict(

@@ -3,7 +3,7 @@ _base_ = "../crtrack/semi-yolox-nano_1xb8-3e_night.py"
 
 metainfo = dict(classes=("person", "bicycle"))
 
-load_from = f"{_base_.data_root}/yolox_nano_coco.pth"
+load_from = "yolox-nano"
 model = dict(detector=dict(bbox_head=dict(num_classes=2)))
 _base_.train_dataloader.dataset.sources[0].metainfo = metainfo
 val_dataloader = dict(dataset=dict(metainfo=metainfo))

@@ -14,11 +14,9 @@ from mmdet.datasets.transforms import PackDetInputs
 from mmdet.registry import DATASETS, TRANSFORMS
 from mmdet.structures import TrackDataSample
 from mmengine.model import stack_batch
-from PIL import Image
 
 from consistencytrack.structures import require_one_class
-from steadytrack.errors import InputError
-from steadytrack.media.images import fitted_size
+from steadytrack.media.images import fitted_size, image_size
 from steadytrack.mm.datasets.mot import MOTFrameDataset
 
 MOSAIC_TILES = 4
@@ -111,11 +109,7 @@ class ChooseCachedView(BaseTransform):
 
     def transform(self, results: dict) -> dict:
         view = self.views[np.random.randint(len(self.views))]
-        try:
-            with Image.open(results["img_path"]) as image:
-                original = image.size
-        except OSError:
-            raise InputError(f"{results['img_path']}: not a readable image") from None
+        original = image_size(results["img_path"])
         width, height = fitted_size(original, view["scale"])
         results["gt_bboxes"].rescale_((width / original[0], height / original[1]))
         if view["flip"]:

@@ -159,7 +159,7 @@ class AveragingBackbone(nn.Module):
 
 @pytest.fixture(scope="module")
 def overfitted(clip):
-    """The paper's variant after learning the clip by heart."""
+    """ConsistencyTrack after learning the clip by heart."""
     torch.manual_seed(0)
     # Training differs from CPU to CPU, so these lie well under what true pairs score.
     thresholds = dict(association_threshold=0.1, renewal_threshold=0.2, min_probability=0.3)

@@ -18,7 +18,7 @@ def empty_folder(tmp_path, monkeypatch):
 def follow(paper, capsys):
     write_public_downloads(Path("data"))
     write_coco_weights("data/yolox_nano_coco.pth", "yolox-nano_1xb8-8e_night")
-    downloaded = write_coco_weights("yolox_x.pth", "yolox-x_4xb4-80e_crowdhuman-llmot")
+    downloaded = write_coco_weights("data/yolox_x_coco.pth", "yolox-x_4xb4-80e_crowdhuman-llmot")
     write_video(Path("video.mp4"), 3)
     write_video(Path("data/night/unlabelled/mine.mp4"), 3)
     for program, *command in readme_commands(paper):

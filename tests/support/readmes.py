@@ -36,7 +36,7 @@ def shortening(name, data_root, downloaded=None):
     """Options for a few steps on small images. Only a YOLOX-X or -s gets a smaller network.
 
     The last checkpoint keeps the name that the whole schedule gives it, and the file `downloaded`
-    takes the place of weights at a URL.
+    takes the place of ByteTrack's weights, which are at a URL.
     """
     shipped, short = (shipped_config(name, data_root) for _ in range(2))
     shrink_images(short, (96, 64))

@@ -6,9 +6,9 @@ from typing import Any, ClassVar
 import numpy as np
 from mmdet.datasets import BaseDetDataset
 from mmdet.registry import DATASETS
-from PIL import Image
 
 from steadytrack.errors import InputError
+from steadytrack.media.images import image_size
 from steadytrack.mm.datasets.public_sets import require_data
 from steadytrack.system.text import read_text
 
@@ -56,7 +56,6 @@ def _boxes(labels: Path, image: Path) -> np.ndarray:
         table = np.array(rows, float).reshape(len(rows), 6)
     except ValueError:
         raise InputError(f"{labels}: each row must hold six numbers") from None
-    with Image.open(image) as picture:
-        size = picture.size
+    size = image_size(image)
     centres, sides = table[:, 2:4] * size, table[:, 4:6] * size
     return np.hstack([centres - sides / 2, centres + sides / 2])
