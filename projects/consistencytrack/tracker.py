@@ -81,7 +81,7 @@ class PairedBoxTracker:
         seen_twice, twins = match_boxes(boxes[taken], self.boxes[unused], _SAME_OBJECT_IOU)
         rows = np.full(len(taken), -1)
         rows[seen_twice] = unused[twins]
-        added = np.count_nonzero(rows < 0)
+        added = int(np.count_nonzero(rows < 0))
         rows[rows < 0] = count + np.arange(added)
         self.boxes = np.pad(self.boxes, ((0, added), (0, 0)))
         self.scores = np.pad(self.scores, (0, added))

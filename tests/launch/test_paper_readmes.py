@@ -25,6 +25,7 @@ def follow(paper, capsys):
         assert program == "steadytrack"
         if command[0] in ("train", "test"):
             command += ["--cfg-options", *shortening(command[1], "data", downloaded)]
+        capsys.readouterr()
         steadytrack(*command)
         printed = capsys.readouterr().out
         assert printed.count("WARNING") <= 2 and printed.count("\n") < 60, printed
