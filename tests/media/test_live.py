@@ -19,6 +19,7 @@ from support.videos import encode, number_in, numbered_images
 
 from steadytrack.errors import InputError
 from steadytrack.media import live, network
+from steadytrack.media.backlog import Backlog
 from steadytrack.media.sources import find_sources, open_source
 from steadytrack.system.stopping import stop_requested
 
@@ -196,6 +197,29 @@ def test_times_rise_and_stay_near_the_clock_whatever_a_stream_states(arrivals):
         clock.advance(now, stated)
         times.append(clock.timestamp)
     assert all(0 < later - earlier < 15 * len(times) for earlier, later in pairwise(times))
+
+
+def decoded_delays(cost, stated_rate):
+    """How late each decoded frame is, for a minute at 60 a second with a key frame every second."""
+    backlog, now, delays = Backlog(), 0.0, []
+    for number in range(3600):
+        now = max(now, number / 60)
+        if backlog.admits(now, number / stated_rate, number % 60 == 0):
+            now += cost
+            backlog.spend(cost)
+            delays.append(now - number / 60)
+    return delays
+
+
+@pytest.mark.parametrize("cost", [1 / 50, 1 / 20])
+def test_a_stream_that_is_too_much_to_decode_stays_under_a_second_behind(cost):
+    delays = decoded_delays(cost, stated_rate=60)
+    assert max(delays) < 1 and len(delays) * cost > 30
+
+
+@pytest.mark.parametrize("stated_rate", [60, 100])
+def test_nothing_is_skipped_for_a_camera_whose_clock_is_slow(stated_rate):
+    assert len(decoded_delays(0.002, stated_rate)) == 3600
 
 
 def test_a_camera_that_is_unplugged_is_opened_again(tmp_path, monkeypatch, nothing_dropped):

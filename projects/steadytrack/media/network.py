@@ -11,6 +11,7 @@ from av.container import InputContainer
 
 from steadytrack.errors import InputError
 from steadytrack.media.addresses import describe_url
+from steadytrack.media.backlog import Backlog
 from steadytrack.media.decoding import (
     DecodedFrame,
     has_own_clock,
@@ -36,6 +37,9 @@ _OPTIONS = {
 }
 _DROPS = (ConnectionError, TimeoutError, av.ExitError)  # The last is for silence.
 _SEGMENTED = ("hls", "dash")
+
+# A JPEG stands alone, so it stays a packet until it is taken: one that is dropped costs nothing.
+_Piece = av.VideoFrame | av.Packet
 
 
 class NetworkStream(LiveSource):
@@ -120,27 +124,38 @@ class _NetworkReceiver(Receiver):
         before = self.clock.index
         self.clock.interrupt()
         with container:
-            stream = container.streams.video[0]
             rate, aspect = nominal_rate(container, self.given_rate), pixel_aspect(container)
-            tick_length = float(stream.time_base or 0) * has_own_clock(container)
             is_segmented, began = container.format.name in _SEGMENTED, None
-            for packet in self._packets(container):
-                if stream.codec_context.name == "mjpeg":
-                    # Each JPEG stands alone, so those that are dropped need not be decoded.
-                    pieces: list = [packet] * (packet.size > 0)
-                else:
-                    pieces = self._decoded(packet)
-                for piece in pieces:
-                    stated = (
-                        piece.pts * tick_length if tick_length and piece.pts is not None else None
-                    )
-                    self.inbox.reconnections += 0 <= before == self.clock.index
-                    index, timestamp = self.count_frame(stated, rate)
-                    if is_segmented:  # Seconds of frames come at once, and would be dropped.
-                        began = began or time.monotonic() - timestamp
-                        self.inbox.closed.wait(began + timestamp - time.monotonic())
-                    self.inbox.put(partial(self._finished, index, timestamp, piece, aspect))
+            for stated, piece in self._pieces(container):
+                is_first_since_drop = 0 <= before == self.clock.index
+                self.inbox.reconnections += is_first_since_drop
+                index, timestamp = self.count_frame(stated, rate)
+                if is_segmented:  # Seconds of frames come at once, and would be dropped.
+                    began = began or time.monotonic() - timestamp
+                    self.inbox.closed.wait(began + timestamp - time.monotonic())
+                self.inbox.put(partial(self._finished, index, timestamp, piece, aspect))
         return self.clock.index > before
+
+    def _pieces(self, container: InputContainer) -> Iterator[tuple[float | None, _Piece]]:
+        """Each frame of one connection, with its own time in seconds if it has one."""
+        stream, backlog = container.streams.video[0], Backlog()
+        tick_length = float(stream.time_base or 0) if has_own_clock(container) else 0.0
+
+        def seconds(tick: int | None) -> float | None:
+            return tick * tick_length if tick_length and tick is not None else None
+
+        for packet in self._packets(container):
+            if stream.codec_context.name == "mjpeg":
+                if packet.size:
+                    yield seconds(packet.pts), packet
+                continue
+            now, stated = time.monotonic(), seconds(packet.dts)
+            if stated is not None and not backlog.admits(now, stated, packet.is_keyframe):
+                self.inbox.dropped += 1
+                continue
+            pictures = self._decoded(packet)
+            backlog.spend(time.monotonic() - now)
+            yield from ((seconds(picture.pts), picture) for picture in pictures)
 
     def _packets(self, container: InputContainer) -> Iterator[av.Packet]:
         """The packets of one connection. At their end, `_has_hung_up` says how it ended."""
@@ -172,7 +187,7 @@ class _NetworkReceiver(Receiver):
             return []
 
     def _finished(
-        self, index: int, timestamp: float, piece: av.Packet | av.VideoFrame, aspect: float
+        self, index: int, timestamp: float, piece: _Piece, aspect: float
     ) -> RawFrame | None:
         if isinstance(piece, av.VideoFrame):
             return DecodedFrame(index, timestamp, piece, aspect)
