@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from steadytrack.association import Tracker, Tracks
+    from steadytrack.lowlight.front_end import FrontEnd
     from steadytrack.pipeline.video_tracker import VideoTracker
     from steadytrack.system.shipped import find_config
 
@@ -17,9 +18,10 @@ if TYPE_CHECKING:
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 __version__ = "0.1.0"
-__all__ = ["Tracker", "Tracks", "VideoTracker", "find_config"]
+__all__ = ["FrontEnd", "Tracker", "Tracks", "VideoTracker", "find_config"]
 
 _HOMES = {
+    "FrontEnd": "lowlight.front_end",
     "Tracker": "association",
     "Tracks": "association",
     "VideoTracker": "pipeline.video_tracker",

@@ -11,7 +11,8 @@ from steadytrack.errors import InputError
 from steadytrack.system.stopping import Interrupted, interruptible
 
 
-def build_parser() -> argparse.ArgumentParser:
+def build_parser(only: Sequence[str] | None = None) -> argparse.ArgumentParser:
+    """With the flags of every command, or `only` of those named, since some take time to find."""
     parser = argparse.ArgumentParser(
         prog="steadytrack", description="Multi-object tracking by day and night."
     )
@@ -23,13 +24,15 @@ def build_parser() -> argparse.ArgumentParser:
             command = commands.add_parser(
                 found.name, help=module.__doc__, description=module.__doc__
             )
-            module.add_arguments(command)
+            if only is None or found.name in only:
+                module.add_arguments(command)
             command.set_defaults(run=module.run)
     return parser
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    args = build_parser().parse_args(arguments)
+    arguments = sys.argv[1:] if arguments is None else arguments
+    args = build_parser(only=arguments[:1]).parse_args(arguments)
     try:
         with interruptible():
             args.run(args)

@@ -19,18 +19,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     started = time.monotonic()
-    from steadytrack.media.sources import find_sources
     from steadytrack.system.allocator import keep_freed_memory
     from steadytrack.system.threads import share_cores_with_networks
+    from steadytrack.workflows.footage import gather_footage
 
-    sources = [source for name in args.footage for source in find_sources(name, beside=args.out)]
+    sources = [placed.source for placed in gather_footage(args.footage)]
 
     from steadytrack.workflows.adapt.job import CHECKPOINT, CLIP, Adaptation
 
     keep_freed_memory()
     share_cores_with_networks()
     show_log()
-    job = Adaptation(args.out, args.model, args.checkpoint, args.minutes, args.labelled, args.size)
+    job = Adaptation(
+        args.out, args.model, args.checkpoint, args.minutes, args.labelled, args.size, args.device
+    )
     result = job.run(sources, started)
     print(
         f"Learnt from {result.people} model-labelled boxes in {result.frames} frames, in "
@@ -38,8 +40,9 @@ def run(args: argparse.Namespace) -> None:
         f"{result.agreement_before:.1f} before, {result.agreement_after:.1f} after"
     )
     if not result.kept:
+        weights = "an earlier run's weights" if result.is_earlier else "the weights it started from"
         print(
-            f"  Adapting did not help, so {CHECKPOINT} holds the weights that it started from. "
+            f"  Adapting did not help, so {CHECKPOINT} holds {weights}. "
             f"Try more {'footage with people in it' if result.steps else 'minutes'}."
         )
     print(f"Watch {args.out / CLIP}, then track with --checkpoint {args.out / CHECKPOINT}")

@@ -11,7 +11,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     print("This demo's streets and people are generated. Its scores say nothing of real footage.")
-    args.out.mkdir(parents=True, exist_ok=True)
 
     import torch
 
@@ -19,10 +18,7 @@ def run(args: argparse.Namespace) -> None:
 
     # A network this small gains little from threads, and they stall it when a core is busy.
     torch.set_num_threads(1)
-    data = args.out / "generated"
-    steps.generate(data)
-    checkpoint = steps.train(data, args.out / "training")
-    summary = steps.track_and_score(data, checkpoint, args.out)
+    summary = steps.run_demo(args.out)
     print(f"\nOnline scores on a street that training never saw:\n{summary.as_text()}\n")
     print(f"Watch {shlex.quote(str(args.out / f'{steps.CLIP}.mp4'))}")
     print("The demo's model knows only drawn figures. For your own video, run:\n")

@@ -24,10 +24,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from steadytrack.formats.sequences import require_distinct_names
-    from steadytrack.media.sources import find_sources
     from steadytrack.system.threads import share_cores_with_networks
+    from steadytrack.workflows.footage import gather_footage
 
-    sources = [source for name in args.footage for source in find_sources(name)]
+    sources = [placed.source for placed in gather_footage(args.footage)]
     require_distinct_names(source.name for source in sources)
     args.out.mkdir(parents=True, exist_ok=True)
     if any(args.out.iterdir()):
@@ -38,7 +38,7 @@ def run(args: argparse.Namespace) -> None:
 
     share_cores_with_networks()
     show_log()
-    teacher = open_teacher(args.model, args.checkpoint)
+    teacher = open_teacher(args.model, args.checkpoint, args.device)
     size, frames, people = args.size or teacher.info.input_size, 0, 0
     for stretch in write_sequences(teacher, sources, size, args.out, args.max_frames):
         frames, people = frames + len(stretch), people + count_people(stretch)

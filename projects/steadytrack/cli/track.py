@@ -1,27 +1,34 @@
-"""Track people in a video, a frame folder, a folder of either, a stream or a camera."""
+"""Track people in videos, frame folders, folders of either, streams and cameras."""
 
 import argparse
 import math
 import re
-import signal
-import threading
+from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from steadytrack.cli._model import add_model_arguments, image_size, positive_number, show_log
 from steadytrack.errors import InputError
 
-if TYPE_CHECKING:
-    from steadytrack.workflows.track.job import TrackingJob
+_NOT_WITH_DETECTIONS = (
+    *("model", "checkpoint", "size", "runtime", "every", "front_end", "preview", "save_detections"),
+)
+_WITH_PREVIEW = (
+    *("source", "out", "model", "checkpoint", "classes", "device", "size", "preset", "embedder"),
+    *("every", "preview", "start", "fps", "runtime", "no_video", "run"),
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    from steadytrack.outputs.writer import all_writers
+
     add = parser.add_argument
-    add("source", nargs="?", help="a path, a URL or a camera's number")
+    add("source", nargs="*", metavar="SOURCE", help="a path, a URL or a camera's number")
     add("--out", type=Path, required=True, metavar="DIR", help="gets NAME.txt, NAME.mp4 and more")
     add_model_arguments(parser)
     add("--size", type=image_size, metavar="WxH", help="the detector's input size")
+    add("--embedder", metavar="FILE.onnx", help="a re-identification model, for appearance")
     add("--preset", metavar="NAME", help="a tracker preset, or a file from `steadytrack tune`")
+    add("--every", type=_count, metavar="N", help="detect on every N-th frame (default: as needed)")
     add(
         "--front-end",
         nargs="+",
@@ -34,100 +41,68 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--offline", action="store_true", help="refine the tracks with later frames")
     add("--start", type=_seconds, metavar="TIME", help="seconds, or H:MM:SS")
     add("--end", type=_seconds, default=math.inf, metavar="TIME")
+    add("--start-time", type=_clock, metavar="WHEN", help="the first frame's, as 2027-01-05T22:00")
     add("--ignore-mask", type=Path, metavar="IMAGE", help="white where nobody is to be tracked")
-    add("--no-video", action="store_true", help="write no annotated video")
-    add("--save-detections", action="store_true", help="also write what --detections reads")
-    add("--cvat", action="store_true", help="also write labels for CVAT, and the frames to check")
+    add("--blur", action="store_true", help="hide people in every picture that is written")
     add("--detections", type=Path, metavar="FILE", help="track these boxes, with no model")
     add("--camera-motion", type=Path, metavar="FILE", help="stored motion, for --detections")
-    add(
-        "--fps",
-        type=positive_number,
-        help="the rate of a frame folder or of --detections (default: 30)",
-    )
-    add("--runtime", choices=("auto", "torch"), default="auto", help="torch is plain float32")
+    add("--fps", type=positive_number, help="the rate of a source with no clock (default: 30)")
+    add("--runtime", choices=("auto", "torch"), help="torch is plain float32 (default: auto)")
+    for writer in all_writers():
+        writer.add_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    if args.source is None and args.detections is None:
-        raise InputError("name a video or a folder to track, or pass --detections")
-    if args.camera_motion and not args.detections:
-        raise InputError("--camera-motion goes with --detections; on a video it is measured")
-    if args.detections and (args.model or args.checkpoint or args.front_end or args.preview):
-        raise InputError(
-            "--detections takes the place of a model and its front end; pass one or the other"
-        )
+    _refuse_idle_flags(args)
 
-    from steadytrack.media.images import read_image
     from steadytrack.system.allocator import keep_freed_memory
     from steadytrack.system.threads import share_cores_with_networks
-    from steadytrack.workflows.track.job import TrackingJob
+    from steadytrack.workflows.track.command import track
 
     keep_freed_memory()
     share_cores_with_networks()
     show_log()
-    interrupted = threading.Event()
-    job = TrackingJob(
-        args.out,
-        video=not args.no_video,
-        offline=args.offline,
-        save_detections=args.save_detections,
-        cvat=args.cvat,
-        start=args.start or 0.0,
-        end=args.end,
-        ignore_mask=read_image(args.ignore_mask).max(axis=2) > 127 if args.ignore_mask else None,
-        should_stop=interrupted.is_set,
-    )
+    track(args)
+
+
+def _refuse_idle_flags(args: argparse.Namespace) -> None:
+    """A flag that could have no effect beside the others is refused, not passed over."""
+    parser = argparse.ArgumentParser()
+    add_arguments(parser)
+    given = [name for name, value in vars(args).items() if value != parser.get_default(name)]
+    if not args.source and not args.detections:
+        raise InputError("name a video or a folder to track, or pass --detections")
+    if args.camera_motion and not args.detections:
+        raise InputError("--camera-motion goes with --detections; on a video it is measured")
     if args.detections:
-        from steadytrack.workflows.track.stored_job import track_stored
-
-        track_stored(job, args.detections, args.camera_motion, args.source, args.preset, args.fps)
-    else:
-        _track_footage(job, args, interrupted)
-    print(f"Results are in {args.out}")
-    if interrupted.is_set():
-        raise KeyboardInterrupt
-
-
-def _track_footage(job: "TrackingJob", args: argparse.Namespace, stop: threading.Event) -> None:
-    from steadytrack.media.frames import FrameFolder
-    from steadytrack.media.images import write_image
-    from steadytrack.media.sources import find_sources
-    from steadytrack.pipeline.video_tracker import VideoTracker
-    from steadytrack.workflows.track.preview import preview
-
-    sources = find_sources(args.source, beside=args.out)
-    job.check([s.name for s in sources], [s.location for s in sources])
-    options = dict(size=args.size, classes=args.classes, preset=args.preset, runtime=args.runtime)
-    tracker = VideoTracker(args.model, args.checkpoint, front_end=_front_end(args), **options)
-    for source in sources:
-        if args.fps and isinstance(source, FrameFolder):
-            source.frame_rate = args.fps
+        idle = [*_NOT_WITH_DETECTIONS, *([] if args.embedder else ["device"])]
+        _refuse(set(given).intersection(idle), "--detections, which takes the place of a model")
+        if len(args.source) > 1:
+            raise InputError("--detections holds the boxes of one source, so name only that")
     if args.preview:
-        for source in sources:
-            write_image(
-                args.out / f"{source.name}.preview.png", preview(tracker, source, args.start)
-            )
-        return
+        _refuse(set(given).difference(_WITH_PREVIEW), "--preview, which only compares settings")
+    if args.every not in (None, 1):
+        _refuse({"save_detections", "blur"} & set(given), "--every: it needs each frame's boxes")
+    if args.blur and args.classes and not {"person", "pedestrian", "all"} & set(args.classes):
+        raise InputError("--blur hides what is detected, so --classes must include person")
 
-    def finish_this_frame(*_: object) -> None:
-        stop.set()
-        signal.signal(signal.SIGINT, signal.default_int_handler)
 
-    previous = signal.signal(signal.SIGINT, finish_this_frame)
+def _refuse(names: set[str], other: str) -> None:
+    if names:
+        raise InputError(f"--{min(names).replace('_', '-')} does not go with {other}")
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def _clock(text: str) -> datetime:
     try:
-        for source in sources:
-            if not stop.is_set():
-                print(job.run(source, tracker).summary())
-    finally:
-        signal.signal(signal.SIGINT, previous)
-
-
-def _front_end(args: argparse.Namespace) -> bool | dict[str, object]:
-    steps = dict(args.front_end)
-    if "off" in steps and len(steps) > 1:
-        raise InputError("--front-end off goes with no other setting")
-    return "off" not in steps and {"hindsight": args.offline, **steps}
+        return datetime.fromisoformat(text.replace("Z", "+00:00"))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a time like 2027-01-05T22:00") from None
 
 
 def _step(text: str) -> tuple[str, object]:

@@ -31,25 +31,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from steadytrack.association.presets import load_preset, preset_text
     from steadytrack.evaluation.summary import format_scores
+    from steadytrack.system.claims import Claim
     from steadytrack.system.files import replacing
     from steadytrack.system.progress import progress_bar
     from steadytrack.workflows import tune as tuning
 
     if args.trials < 1 or not 0 <= args.seed < 2**32:
         raise InputError("--trials must be at least 1, and --seed from 0 to 4,294,967,295")
-    if args.out.exists():
-        try:
-            load_preset(args.out.absolute())
-        except InputError:
-            raise InputError(f"{args.out} is not a preset file, so it is not replaced") from None
     start = load_preset(args.preset)
     clips = tuning.load_clips(args.labels, args.detections, args.classes)
     fitted_on, held_out = tuning.hold_out(clips)
-    with replacing(args.out) as scratch:
-        scratch.touch()  # An unwritable folder should fail now, and not after the search.
+    with Claim(args.out.parent, args.out.name, [args.out.name], source=args.labels) as claim:
         with progress_bar("Trials", args.trials) as advance:
             tuned = tuning.fit_settings(fitted_on, start, args.trials, args.seed, advance)
-        scratch.write_text(preset_text(tuned))
+        claim.begin(keep_earlier=True)
+        with replacing(args.out) as scratch:
+            scratch.write_text(preset_text(tuned))
 
     rows = [
         (f"{part}, {name}", tuning.score_clips(clips, settings))

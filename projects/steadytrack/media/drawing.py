@@ -16,6 +16,7 @@ _TRAIL_SECONDS = 1.5
 _DISPLAY_MEAN = 90.0
 _DARK_MEAN = 60.0
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
+_BLUR_MARGIN, _BLUR_PATCHES = 0.15, (3, 4)
 
 
 def track_colour(identity: int) -> tuple[int, int, int]:
@@ -84,3 +85,17 @@ def _tag(
     left, bottom = max(corner[0], 0), max(corner[1], height + 4)
     cv2.rectangle(picture, (left, bottom - height - 4), (left + width + 4, bottom), colour, -1)
     cv2.putText(picture, text, (left + 2, bottom - 2), _FONT, size, (0, 0, 0), 1, cv2.LINE_AA)
+
+
+def blurred(image: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    """A copy with only a few patches of colour left in each of (N, 4) boxes and a margin."""
+    image, boxes = image.copy(), boxes[np.isfinite(boxes).all(axis=1)]
+    margins = _BLUR_MARGIN * (boxes[:, 2:] - boxes[:, :2]) + 1
+    limits = np.tile(image.shape[1::-1], 2)
+    corners = (boxes + np.hstack([-margins, margins])).clip(0, limits).round().astype(int)
+    for left, top, right, bottom in corners.tolist():
+        region = image[top:bottom, left:right]
+        if region.size:
+            patches = cv2.resize(region, _BLUR_PATCHES, interpolation=cv2.INTER_AREA)
+            region[:] = cv2.resize(patches, region.shape[1::-1])
+    return image

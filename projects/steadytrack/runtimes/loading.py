@@ -121,9 +121,3 @@ def _default_device() -> str:
     # Asking torch takes seconds, so it is asked only where there is a driver.
     has_driver = shutil.which("nvidia-smi") or shutil.which("rocm-smi")
     return _mm_loader().default_device() if has_driver else "cpu"
-
-
-def wanted_classes(names: ClassChoice) -> tuple[str, ...] | None:
-    """Class names as a user gives them, each once; None for `all`."""
-    wanted = requested_names(names)
-    return None if wanted == ("all",) else wanted

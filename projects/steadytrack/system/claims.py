@@ -10,6 +10,7 @@ import itertools
 import json
 import os
 import shutil
+import tempfile
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -65,13 +66,12 @@ class Claim:
         self._inputs = [Path(path).resolve() for path in inputs if path]
         self._has_begun, self._result = False, None
         self._lock = FileLock(self._record.with_suffix(".lock"), timeout=0, thread_local=False)
+        require_writable(folder)
+        self._record.parent.mkdir(exist_ok=True)
         try:
-            self._record.parent.mkdir(parents=True, exist_ok=True)
             self._lock.acquire()
         except Timeout:
             raise NameTaken(f"another run is writing {title} in {folder}") from None
-        except OSError as error:
-            raise CannotWrite(f"cannot write in {folder}: {error.strerror}") from None
         try:
             self._check()
         except BaseException:
@@ -154,6 +154,15 @@ class Claim:
         record = dict(version=FORMAT_VERSION, source=self._source, files=files, result=self._result)
         with replacing(self._record) as scratch:
             scratch.write_text(json.dumps(record))
+
+
+def require_writable(folder: Path) -> None:
+    """Make the folder, and fail now rather than after a model has been loaded."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise CannotWrite(f"cannot write in {folder}: {error.strerror}") from None
 
 
 def written_in(folder: Path) -> set[str]:

@@ -1,6 +1,6 @@
 """The progress bar of every command."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -26,7 +26,9 @@ def progress_bar(label: str, total: int | None) -> Iterator[Callable[[], None]]:
         yield lambda: bar.advance(task)
 
 
-def with_progress(items: Iterable[Item], label: str, total: int | None) -> Iterator[Item]:
+def with_progress(
+    items: Iterable[Item], label: str, total: int | None
+) -> Generator[Item, None, None]:
     with progress_bar(label, total) as advance:
         for item in items:
             yield item

@@ -85,10 +85,10 @@ def test_short_footage_is_learnt_before_the_time_is_up(adapt, monkeypatch):
 
 
 def test_the_result_lies_between_the_first_weights_and_the_students(blob_checkpoint):
-    original = load_model(None, str(blob_checkpoint), None).module.detector
+    original = load_model(None, str(blob_checkpoint))[0].detector
     learnt = copy.deepcopy(original)
     learnt.backbone.stem.conv.conv.weight.data += 1
-    student.temper(learnt, original)
+    student.mix_with_original(learnt, original)
     moved = learnt.backbone.stem.conv.conv.weight - original.backbone.stem.conv.conv.weight
     assert moved.min() > 0.5 and moved.max() < 0.7
     biases = [one.bbox_head.multi_level_conv_obj[0].bias for one in (learnt, original)]

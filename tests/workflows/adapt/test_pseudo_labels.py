@@ -7,7 +7,7 @@ from steadytrack.structures.detections import Detections
 from steadytrack.structures.frames import Frame
 from steadytrack.workflows.adapt.pseudo_labels import label_stretch
 from steadytrack.workflows.adapt.stretches import spread_stretches
-from steadytrack.workflows.adapt.teacher import look_closely
+from steadytrack.workflows.adapt.teacher import detect_augmented
 
 PERSON, DOG = 0, 16
 FRAMES = [Frame(np.zeros((100, 200, 3), np.uint8), i, i / 10, (400, 200)) for i in range(30)]
@@ -64,7 +64,7 @@ def test_what_is_more_a_dog_than_a_person_is_background():
     assert len(frame.people) == len(frame.undecided) == 0
 
 
-def test_the_looks_are_mirrored_back_and_merged():
+def test_augmented_detections_are_mirrored_back_and_merged():
     class Bright:
         def detect(self, frames, alone):
             rows, columns = np.nonzero(frames[0].image[..., 0] > 127)
@@ -74,7 +74,7 @@ def test_the_looks_are_mirrored_back_and_merged():
 
     image = np.zeros((100, 200, 3), np.uint8)
     image[20:80, 30:60] = 255
-    boxes, scores, _ = look_closely(Bright(), Frame(image, 0, 0.0, (400, 200)))
+    boxes, scores, _ = detect_augmented(Bright(), Frame(image, 0, 0.0, (400, 200)))
     np.testing.assert_allclose(boxes, [[60, 40, 120, 160]], atol=1.5)
     assert scores == pytest.approx([0.6])
 

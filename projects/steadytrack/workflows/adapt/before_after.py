@@ -16,13 +16,15 @@ FRAMES = 60
 
 def write_comparison(path: Path, stretch: Stretch, trackers: dict[str, VideoTracker]) -> None:
     """The start of the stretch under each tracker, captioned with its name."""
+    frames = itertools.islice(stretch.source.raw_frames(stretch.start, stretch.end), FRAMES)
+    copies = itertools.tee(frames, len(trackers))
+    sides = [one.stream().follow(copy) for one, copy in zip(trackers.values(), copies, strict=True)]
+    annotators = {name: Annotator(tracker.classes) for name, tracker in trackers.items()}
     size = next(iter(trackers.values())).size
-    frames = itertools.islice(stretch.source.frames(size, stretch.start, stretch.end), FRAMES)
-    sides = {name: (one.stream(), Annotator(one.classes)) for name, one in trackers.items()}
     with replacing(path) as scratch, VideoWriter(scratch, stretch.source.frame_rate) as writer:
-        for frame in frames:
-            panels = []
-            for name, (stream, annotator) in sides.items():
-                result = stream.update_frame(frame)
-                panels.append(caption(annotator.draw(result.picture(), result.tracks), [name]))
-            writer.write(np.hstack(panels), frame.timestamp - stretch.start)
+        for results in zip(*sides, strict=True):
+            panels = [
+                caption(annotator.draw(result.picture(size), result.tracks), [name])
+                for (name, annotator), result in zip(annotators.items(), results, strict=True)
+            ]
+            writer.write(np.hstack(panels), results[0].timestamp - stretch.start)

@@ -1,6 +1,7 @@
 """One run of `steadytrack adapt`: label, train, check, and show."""
 
 import copy
+import io
 import logging
 import time
 from collections.abc import Sequence
@@ -17,15 +18,17 @@ from steadytrack.errors import InputError
 from steadytrack.media.frames import Source
 from steadytrack.mm.datasets.mot import MOTFrameDataset
 from steadytrack.mm.engine.checkpoints import read_checkpoint
-from steadytrack.mm.engine.model_card import ModelCard
+from steadytrack.mm.engine.model_card import as_meta
 from steadytrack.mm.engine.runner import is_finite
 from steadytrack.mm.inference.loading import build_model, describe_model
-from steadytrack.mm.inference.torch_runtime import in_torch
+from steadytrack.mm.inference.torch_runtime import in_torch, torch_device
 from steadytrack.mm.models.detect_and_track import DetectAndTrack
 from steadytrack.mm.models.tracker import SteadyTracker
 from steadytrack.pipeline.video_tracker import VideoTracker
 from steadytrack.runtimes.loading import resolve
 from steadytrack.structures.detector import Detector
+from steadytrack.structures.model_info import ModelInfo
+from steadytrack.system.claims import Claim
 from steadytrack.system.files import replacing
 from steadytrack.system.progress import with_progress
 from steadytrack.workflows.adapt import before_after, student
@@ -38,7 +41,7 @@ from steadytrack.workflows.adapt.labelling import (
     open_teacher,
 )
 from steadytrack.workflows.adapt.pseudo_labels import LabelledFrame
-from steadytrack.workflows.adapt.stretches import spread_stretches
+from steadytrack.workflows.adapt.stretches import Stretch, spread_stretches
 
 CHECKPOINT, CLIP = "adapted.pth", "before_and_after.mp4"
 
@@ -51,7 +54,10 @@ _log = logging.getLogger(__name__)
 
 
 class Outcome(NamedTuple):
-    """Agreement is as `agreement` gives it. Unless `kept`, the checkpoint has the old weights."""
+    """Agreement is as `agreement` gives it.
+
+    Unless `kept`, the checkpoint has the old weights or, if `is_earlier`, those of an earlier run.
+    """
 
     frames: int
     people: int
@@ -59,6 +65,7 @@ class Outcome(NamedTuple):
     agreement_before: float
     agreement_after: float
     kept: bool
+    is_earlier: bool = False
 
 
 @dataclass(frozen=True)
@@ -76,15 +83,36 @@ class Adaptation:
     minutes: float = 10.0
     labelled: Sequence[Path] = ()
     size: tuple[int, int] | None = None
+    device: str | None = None
 
     def run(self, sources: Sequence[Source], started: float) -> Outcome:
         """`started` is the `time.monotonic()` that the minutes count from."""
-        stretches, seconds = spread_stretches(sources), 60 * self.minutes
+        stretches = spread_stretches(sources)
         model, checkpoint = resolve(self.model, self.checkpoint)
-        self._check_paths([checkpoint, *(source.location for source in sources)])
-        module, card = self._load_student(model, checkpoint)
-        teacher = open_teacher(model, checkpoint)
-        size, began = card.input_size, time.monotonic()
+        if self.labelled:  # Bad labels are refused now, not minutes from now.
+            MOTFrameDataset([str(folder) for folder in self.labelled])
+        footage = sorted(str(Path(source.location).resolve()) for source in sources)
+        with Claim(self.out, "adapt", [CHECKPOINT, CLIP], footage, [checkpoint, *footage]) as claim:
+            outcome, weights, busiest = self._learn(model, checkpoint, stretches, started)
+            if not outcome.kept and (self.out / CHECKPOINT).exists():
+                return outcome._replace(is_earlier=True)
+            claim.begin(keep_earlier=True)
+            with replacing(self.out / CHECKPOINT) as scratch:
+                scratch.write_bytes(_serialised(weights))
+            trackers = {
+                "before": VideoTracker(model, checkpoint, size=self.size, device=self.device),
+                "after": VideoTracker(None, self.out / CHECKPOINT, device=self.device),
+            }
+            before_after.write_comparison(self.out / CLIP, busiest, trackers)
+        return outcome
+
+    def _learn(
+        self, model: str | None, checkpoint: str | None, stretches: list[Stretch], started: float
+    ) -> tuple[Outcome, dict, Stretch]:
+        """How it went, the checkpoint to keep, and the stretch with the most people."""
+        module, info = self._load_student(model, checkpoint)
+        teacher, seconds = open_teacher(model, checkpoint, self.device), 60 * self.minutes
+        size, began = info.input_size, time.monotonic()
         labelled = label_footage(teacher, stretches, size, began + _LABELLING_SHARE * seconds)
         frames, held_out = hold_out(list(labelled.values()))
         # Checking and drawing take about as long as labelling this many frames did.
@@ -95,47 +123,37 @@ class Adaptation:
         original = copy.deepcopy(module.detector)
         steps = self._train(module.detector, size, frames, started + seconds - reserve)
         before, after = agreement(teacher, held_out), 0.0
-        student.temper(module.detector, original)
-        adapted = _as_checkpoint(module.state_dict(), strict := _with_stricter_nms(card))
+        student.mix_with_original(module.detector, original)
+        strict = _with_stricter_nms(info)
+        weights = _as_checkpoint(module.state_dict(), strict)
         if is_finite(module):
-            networks = in_torch(build_model(strict, adapted, CHECKPOINT), fastest=False)
-            assert isinstance(networks, Detector)
-            after = agreement(networks, held_out)
+            adapted = in_torch(*build_model(strict, weights, CHECKPOINT), self.device)
+            assert isinstance(adapted, Detector)
+            after = agreement(adapted, held_out)
         kept = steps > 0 and after > 0 and after >= before - _TOLERANCE
         if not kept:
             module.detector = original
-        with replacing(self.out / CHECKPOINT) as scratch:
-            torch.save(adapted if kept else _as_checkpoint(module.state_dict(), card), scratch)
-
+            weights = _as_checkpoint(module.state_dict(), info)
         busiest = max(labelled, key=lambda stretch: count_people(labelled[stretch]))
-        trackers = {
-            "before": VideoTracker(model, checkpoint, size=self.size),
-            "after": VideoTracker(None, self.out / CHECKPOINT),
-        }
-        before_after.write_comparison(self.out / CLIP, busiest, trackers)
-        return Outcome(len(frames), count_people(frames), steps, before, after, kept)
+        return (
+            Outcome(len(frames), count_people(frames), steps, before, after, kept),
+            weights,
+            busiest,
+        )
 
-    def _check_paths(self, inputs: Sequence[str | None]) -> None:
-        for target in (self.out / CHECKPOINT, self.out / CLIP):
-            if target.exists() and any(target.samefile(path) for path in inputs if path):
-                raise InputError(f"{target} is an input and would be overwritten; change --out")
-        if self.labelled:  # Bad labels are refused now, not minutes from now.
-            MOTFrameDataset([str(folder) for folder in self.labelled])
-        self.out.mkdir(parents=True, exist_ok=True)
-
-    def _load_student(self, model: str | None, checkpoint: str | None) -> tuple[Any, ModelCard]:
+    def _load_student(self, model: str | None, checkpoint: str | None) -> tuple[Any, ModelInfo]:
         saved = read_checkpoint(checkpoint) if checkpoint else None
-        card = describe_model(model, saved, str(checkpoint), None)
-        detector, tracker = card.model.get("detector", {}), card.model.get("tracker", {})
-        if "person" not in card.classes and card.classes:
-            raise InputError(f"the model has no class 'person': {', '.join(card.classes)}")
-        wanted = (card.model, DetectAndTrack), (detector, YOLOX), (tracker, SteadyTracker)
+        info = describe_model(model, saved, str(checkpoint))
+        detector, tracker = info.config.get("detector", {}), info.config.get("tracker", {})
+        if "person" not in info.classes and info.classes:
+            raise InputError(f"the model has no class 'person': {', '.join(info.classes)}")
+        wanted = (info.config, DetectAndTrack), (detector, YOLOX), (tracker, SteadyTracker)
         if not all(_is_a(*part) for part in wanted):
             raise InputError("only a YOLOX detector under one of our trackers can be adapted")
         detector["bbox_head"].update(type="IgnoringYOLOXHead", num_classes=1)
         detector["data_preprocessor"].pop("batch_augments", None)
-        card = replace(card, classes=("person",), input_size=self.size or card.input_size)
-        return build_model(card, saved, str(checkpoint)).module, card
+        info = replace(info, classes=("person",), input_size=self.size or info.input_size)
+        return build_model(info, saved, str(checkpoint))[0], info
 
     def _train(
         self, detector: Any, size: tuple[int, int], frames: list[LabelledFrame], deadline: float
@@ -146,7 +164,7 @@ class Adaptation:
             _log.info(
                 "Training for up to %.0f s; Ctrl-C ends it early", deadline - time.monotonic()
             )
-            training = student.train(detector, examples, deadline)
+            training = student.train(detector, examples, deadline, torch_device(self.device))
             try:
                 for _ in with_progress(training, "Training", None):
                     steps += 1
@@ -155,19 +173,25 @@ class Adaptation:
         return steps
 
 
-def _as_checkpoint(weights: dict[str, torch.Tensor], card: ModelCard) -> dict:
+def _as_checkpoint(weights: dict[str, torch.Tensor], info: ModelInfo) -> dict:
     on_cpu = {name: value.cpu().contiguous() for name, value in weights.items()}
     return dict(
-        state_dict=on_cpu, meta=dict(dataset_meta={"classes": card.classes}) | card.as_meta()
+        state_dict=on_cpu, meta=dict(dataset_meta={"classes": info.classes}) | as_meta(info)
     )
 
 
-def _with_stricter_nms(card: ModelCard) -> ModelCard:
+def _serialised(checkpoint: dict) -> bytes:
+    """In memory first: on a full disk, torch's own writer raises an error that names no cause."""
+    torch.save(checkpoint, buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+def _with_stricter_nms(info: ModelInfo) -> ModelInfo:
     """Nothing in an undecided region is taught as background, so the student doubles its boxes."""
-    model = copy.deepcopy(card.model)
+    model = copy.deepcopy(info.config)
     nms = model["detector"]["test_cfg"]["nms"]
     nms["iou_threshold"] = min(nms["iou_threshold"], _NMS_IOU)
-    return replace(card, model=model)
+    return replace(info, config=model)
 
 
 def _is_a(config: dict, kind: type) -> bool:

@@ -15,7 +15,7 @@ from steadytrack.system.progress import with_progress
 from steadytrack.system.threads import ordered_map, read_ahead
 from steadytrack.workflows.adapt.pseudo_labels import LabelledFrame, label_stretch
 from steadytrack.workflows.adapt.stretches import Stretch
-from steadytrack.workflows.adapt.teacher import look_closely
+from steadytrack.workflows.adapt.teacher import detect_augmented
 
 NOBODY = (
     "the detector followed nobody in this footage, so there is nothing to learn from; "
@@ -51,9 +51,11 @@ def label_one(
 ) -> list[LabelledFrame]:
     """The stretch's views, or as many as there are time and `room` bytes for."""
     views, again = itertools.tee(read_ahead(stretch.views(size), 4))
-    looks = ordered_map(partial(look_closely, teacher), again, teacher.workers, teacher.workers)
+    detected = ordered_map(
+        partial(detect_augmented, teacher), again, teacher.workers, teacher.workers
+    )
     frames, found = [], []
-    for detections, frame in zip(looks, views, strict=False):
+    for detections, frame in zip(detected, views, strict=False):
         frames.append(frame)
         found.append(detections)
         room -= frame.image.nbytes
@@ -62,9 +64,9 @@ def label_one(
     return label_stretch(frames, found, teacher.info.classes.index("person")) if frames else []
 
 
-def open_teacher(model: str | None, checkpoint: str | None) -> Detector:
+def open_teacher(model: str | None, checkpoint: str | None, device: str | None) -> Detector:
     """With all of its classes, so that it can tell a dog from a person."""
-    teacher = open_model(model, checkpoint, None, "auto")
+    teacher = open_model(model, checkpoint, "all", device=device)
     if not isinstance(teacher, Detector):
         raise InputError("only a detector under one of our trackers can label footage")
     if "person" not in teacher.info.classes:

@@ -45,8 +45,8 @@ def label_stretch(
     """Weak boxes on a trusted track are people, and its short gaps are filled. Boxes off such
     tracks are undecided, or background if they are very weak or better explained by another class.
     """
-    people = [Detections(*(column[one.labels == person] for column in one)) for one in found]
-    others = [Detections(*(column[one.labels != person] for column in one)) for one in found]
+    people = [one.select(one.labels == person) for one in found]
+    others = [one.select(one.labels != person) for one in found]
     tracker, history = FrameTracker(Tracker(**_EAGER_TRACKER)), []
     for position, (frame, seen) in enumerate(zip(frames, people, strict=True)):
         tracks, motion = tracker.update(seen, frame.timestamp, frame.image, frame.scale)

@@ -9,7 +9,6 @@ from typing import Any
 import torch
 from mmcv.cnn import ConvModule
 from mmengine.dataset import pseudo_collate
-from mmengine.device import get_device
 
 from steadytrack.mm.engine.averaging import move_towards
 from steadytrack.mm.engine.mixed_precision import BFloat16OptimWrapper
@@ -20,15 +19,17 @@ _RATE = 3e-4
 _FROZEN_STAGES = 1
 _STEPS_A_FRAME, _FEWEST_STEPS = 5, 400
 _STUDENT_SHARE = 0.6  # of each weight
-_BOLDNESS = 0.55  # in log odds
+_OBJECTNESS_SHIFT = 0.55  # in log odds
 _WARM_UP = 0.05  # of the run
 _AVERAGED_SHARE = 0.2  # of the steps so far
 
 
-def train(detector: Any, examples: Examples, deadline: float) -> Iterator[None]:
+def train(
+    detector: Any, examples: Examples, deadline: float, device: torch.device
+) -> Iterator[None]:
     """Train in place, yielding after each step. The detector holds the weights' moving average."""
-    student = copy.deepcopy(detector).to(get_device(), memory_format=torch.channels_last)
-    detector.to(get_device())
+    student = copy.deepcopy(detector).to(device, memory_format=torch.channels_last)
+    detector.to(device)
     student.backbone.frozen_stages, student.bbox_head.use_l1 = _FROZEN_STAGES, True
     student.requires_grad_(True).train()
     for part in student.modules():
@@ -54,11 +55,11 @@ def train(detector: Any, examples: Examples, deadline: float) -> Iterator[None]:
 
 
 @torch.no_grad()
-def temper(detector: Any, original: Any) -> None:
+def mix_with_original(detector: Any, original: Any) -> None:
     """Go part of the way back to `original`, which knows people that the footage did not show.
 
     Objectness is lowered too, since weak boxes were learnt as certain people.
     """
     move_towards(detector.cpu(), original, 1 - _STUDENT_SHARE)
     for layer in detector.bbox_head.multi_level_conv_obj:
-        layer.bias -= _BOLDNESS
+        layer.bias -= _OBJECTNESS_SHIFT

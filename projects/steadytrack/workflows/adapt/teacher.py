@@ -1,4 +1,4 @@
-"""The detector at its best: several looks at each frame, merged."""
+"""Test-time augmentation: each frame at several scales, with the detections merged."""
 
 from dataclasses import replace
 
@@ -11,16 +11,16 @@ from steadytrack.structures.detector import Detector
 from steadytrack.structures.frames import Frame
 
 # Zoom, and whether mirrored.
-_LOOKS = ((1.0, False), (1.4, True), (0.7, True))
+_AUGMENTATIONS = ((1.0, False), (1.4, True), (0.7, True))
 _SAME_OBJECT_IOU = 0.6
 _LEAST_SCORE = 0.03
 
 
-def look_closely(networks: Detector, frame: Frame) -> Detections:
-    """Each object once, with the mean of its two best scores from the looks."""
-    looks = [_look(networks, frame, *look) for look in _LOOKS]
-    boxes, scores, labels = (np.concatenate(column) for column in zip(*looks, strict=True))
-    look_of = np.repeat(np.arange(len(looks)), [len(look.scores) for look in looks])
+def detect_augmented(detector: Detector, frame: Frame) -> Detections:
+    """Each object once, with the mean of its two best scores among the augmentations."""
+    passes = [_detect(detector, frame, *augmentation) for augmentation in _AUGMENTATIONS]
+    boxes, scores, labels = (np.concatenate(column) for column in zip(*passes, strict=True))
+    pass_of = np.repeat(np.arange(len(passes)), [len(one.scores) for one in passes])
     is_same = (overlap_matrix(boxes, boxes) > _SAME_OBJECT_IOU) & (labels[:, None] == labels)
     is_free, leaders = np.ones(len(boxes), bool), []
     merged_boxes, merged_scores = boxes.copy(), scores.copy()
@@ -29,18 +29,18 @@ def look_closely(networks: Detector, frame: Frame) -> Detections:
             continue
         group = is_free & is_same[leader]
         group[leader], is_free[group] = True, False
-        best = np.zeros(len(looks))
-        np.maximum.at(best, look_of[group], scores[group])
+        best = np.zeros(len(passes))
+        np.maximum.at(best, pass_of[group], scores[group])
         merged_boxes[leader] = np.average(boxes[group], axis=0, weights=scores[group] ** 2)
         merged_scores[leader] = np.sort(best)[-2:].mean()
         leaders.append(leader)
     return Detections(merged_boxes[leaders], merged_scores[leaders], labels[leaders])
 
 
-def _look(networks: Detector, frame: Frame, zoom: float, mirrored: bool) -> Detections:
+def _detect(detector: Detector, frame: Frame, zoom: float, mirrored: bool) -> Detections:
     image = cv2.resize(frame.image, None, fx=zoom, fy=zoom)
     image = cv2.flip(image, 1) if mirrored else image
-    boxes, scores, labels = networks.detect([replace(frame, image=image)], alone=False)[0]
+    boxes, scores, labels = detector.detect([replace(frame, image=image)], alone=False)[0]
     if mirrored:
         boxes[:, [2, 0]] = frame.source_size[0] - boxes[:, [0, 2]]
     kept = scores >= _LEAST_SCORE

@@ -14,14 +14,30 @@ from steadytrack.media.images import write_image
 from steadytrack.media.video import Video
 from steadytrack.mm.engine.checkpoints import latest_checkpoint
 from steadytrack.mm.engine.configs import read_config
+from steadytrack.outputs.writer import default_options
 from steadytrack.pipeline.video_tracker import VideoTracker
+from steadytrack.system.claims import Claim
 from steadytrack.system.progress import progress_bar, with_progress
 from steadytrack.workflows.demo.street import Street
-from steadytrack.workflows.track.job import TrackingJob
+from steadytrack.workflows.track.job import TrackingJob, wanted_writers
 
 CLIP = "night_street"
 
 _LABELLED_SEEDS, _UNLABELLED_SEEDS, _CLIP_SEED = range(20), range(20, 26), 100
+
+
+def run_demo(out: Path) -> Summary:
+    """The online scores of a model trained here, on a street that training never saw."""
+    suffixes = [
+        ".jpg",
+        *(s for writer in wanted_writers(default_options()) for s in writer.suffixes),
+    ]
+    names = ["generated", "training", *(CLIP + suffix for suffix in suffixes)]
+    with Claim(out, "demo", names, source="demo") as claim:
+        claim.begin()
+        generate(out / "generated")
+        checkpoint = train(out / "generated", out / "training")
+        return track_and_score(out / "generated", checkpoint, out)
 
 
 def generate(folder: Path) -> None:
@@ -49,8 +65,8 @@ def train(data: Path, work_dir: Path) -> Path:
 
 def track_and_score(data: Path, checkpoint: Path, out: Path) -> Summary:
     """Writes the clip's tracks, a video of them and one frame of that video to `out`."""
-    clip, job = Video(data / f"{CLIP}.mp4"), TrackingJob(out)
-    job.run(clip, VideoTracker(checkpoint=checkpoint, runtime="torch"))
+    job = TrackingJob(out, VideoTracker(checkpoint=checkpoint, runtime="torch"))
+    list(job.run(Video(data / f"{CLIP}.mp4")))
     still = next(Video(out / f"{CLIP}.mp4").frames(start=4))
     write_image(out / f"{CLIP}.jpg", still.image, jpeg_quality=85)
     labels, tracks = read_results(data / f"{CLIP}_labels.txt"), read_results(out / f"{CLIP}.txt")

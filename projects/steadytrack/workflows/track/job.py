@@ -1,34 +1,39 @@
-"""One run of `steadytrack track` on one source: from tracked frames to files."""
+"""`steadytrack track` on one source: from tracked frames to files."""
 
-import errno
+import argparse
+import hashlib
+import itertools
 import math
-import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import numpy as np
 
 from steadytrack.errors import InputError
-from steadytrack.formats.mot_files import write_table
-from steadytrack.formats.sequences import require_distinct_names
-from steadytrack.media.frames import Source
-from steadytrack.outputs import files as outputs
+from steadytrack.media.blank import BlankFootage
+from steadytrack.media.frames import FrameFolder, Source
+from steadytrack.outputs.summary import SourceSummary
 from steadytrack.outputs.tally import Tally
-from steadytrack.pipeline.history import refined_table
-from steadytrack.pipeline.video_tracker import TrackedFrame, VideoTracker
-from steadytrack.structures.box_table import BoxTable
-from steadytrack.structures.detections import Detections
-from steadytrack.structures.frames import Frame
-from steadytrack.structures.tracks import FrameTracks, Tracks
+from steadytrack.outputs.writer import Reads, Run, Writer, all_writers, default_options
+from steadytrack.pipeline.results import TrackedFrame
+from steadytrack.pipeline.video_tracker import VideoTracker
+from steadytrack.system.claims import Claim
 from steadytrack.system.progress import with_progress
-from steadytrack.system.threads import read_ahead
+from steadytrack.system.stopping import stop_requested
+from steadytrack.workflows.track.filters import with_people_hidden, without_masked
+from steadytrack.workflows.track.offline import Hindsight
 
 VIDEO_SIZE = (960, 544)
+LIVE_FILE_SECONDS = 3600
 
-_CANNOT_WRITE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES, errno.EPERM)
-_NO_DETECTIONS = Detections(np.empty((0, 4)), np.empty(0), np.empty(0, np.int64))
+_HEADER_BYTES, _OPENING_BYTES = 2**10, 2**18
+
+
+def wanted_writers(options: argparse.Namespace) -> list[type[Writer]]:
+    return [writer for writer in all_writers() if writer.is_wanted(options)]
 
 
 @dataclass(frozen=True)
@@ -36,164 +41,158 @@ class TrackingJob:
     """What to write, and for which part of the footage.
 
     Attributes:
-        cvat: also write the tracks as labels for CVAT, and the frames to check first.
+        options: the flags that the writers read.
         ignore_mask: (H, W) booleans of any size; a box whose centre is on a true one is dropped.
-        should_stop: asked at each frame; true ends the run with complete files.
+        start_time: the clock at each source's first frame, in place of what the source says.
+        inputs: the files that the command reads, which no output replaces.
+        resume_key: if set, a source that was finished under the same key is not done again.
+        alone: whether one source has the cores and the terminal to itself.
     """
 
     out: Path
-    video: bool = True
-    offline: bool = False
-    save_detections: bool = False
-    cvat: bool = False
+    tracker: VideoTracker
+    options: argparse.Namespace = field(default_factory=default_options)
+    writers: Sequence[type[Writer]] = field(
+        default_factory=lambda: wanted_writers(default_options())
+    )
     start: float = 0.0
     end: float = math.inf
+    offline: bool = False
+    blur: bool = False
     ignore_mask: np.ndarray | None = None
-    should_stop: Callable[[], bool] = bool
+    start_time: datetime | None = None
+    inputs: Sequence[str | Path | None] = ()
+    resume_key: str | None = None
+    alone: bool = True
 
-    def check(self, names: list[str], inputs: Iterable[str | Path | None]) -> None:
-        """Refuse a run whose files would replace one another or any of `inputs`."""
-        require_distinct_names(names)
-        existing = [Path(path) for path in inputs if path and Path(path).exists()]
-        suffixes = [".txt", ".jsonl", ".people.csv"] + [".mp4"] * self.video
-        suffixes += [".det.txt", ".camera_motion.txt"] * self.save_detections
-        suffixes += [".cvat.zip", ".review.csv"] * self.cvat
-        for target in (self.out / f"{name}{suffix}" for name in names for suffix in suffixes):
-            if target.exists() and any(target.samefile(path) for path in existing):
-                raise InputError(f"{target} is an input and would be overwritten; change --out")
-        self.out.mkdir(parents=True, exist_ok=True)
-        with self._naming_the_folder():
-            # An unwritable folder should fail now, and not after a model has been loaded.
-            tempfile.TemporaryFile(dir=self.out).close()
+    def run(self, source: Source, subfolder: Path = Path()) -> Iterator[SourceSummary]:
+        """Track the source, and yield a summary for each set of files: one, or one an hour."""
+        if source.is_live:
+            with self._tracked(source) as results:
+                yield from self._run_live(source, results)
+            return
+        with self._claim(self.out / subfolder, source.name, source) as claim:
+            earlier, key = claim.earlier_result, [self.resume_key, source.identity]
+            if self.resume_key and earlier and earlier["key"] == key:
+                summary = SourceSummary(**earlier["summary"])
+                summary = replace(summary, text=f"{source.name}: finished by an earlier run")
+            else:
+                with self._tracked(source) as results:
+                    summary = self._write(source, claim, results)
+            # The folder may have been reached by another way this time.
+            summary = replace(summary, stem=(subfolder / claim.title).as_posix())
+            if summary.frames and not summary.error and not stop_requested.is_set():
+                claim.finish(dict(key=key, summary=asdict(summary)))
+        yield summary
 
-    def run(self, source: Source, tracker: VideoTracker) -> Tally:
-        if self.offline and source.is_live:
-            raise InputError("--offline needs a recording, not a camera or a stream")
-        tally = Tally(source.name)
-        tracked = self._progress(tracker.track(source, self.start, self.end), source, "Tracking")
-        with self._naming_the_folder(), ExitStack() as files:
-            saved = _written(tracked, self._open_detections(source), files)
-            results = tally.watching_detections(saved)
-            size = max(tracker.size, VIDEO_SIZE, key=math.prod)
-            if self.offline:
-                results = self._with_hindsight(results, source, size)
-            elif self.video and size != tracker.size and not source.is_live:
-                # The detector's frames are too small to watch.
-                larger = read_ahead(source.frames(size, self.start, self.end), 4)
-                results = (replace(r, frame=f) for r, f in zip(results, larger, strict=False))
-            self._write(tally.watching_tracks(self._masked(results)), source, tracker.classes)
-        if not tally.frames and not self.should_stop():
-            raise InputError(f"{source.name} has no frames from {self.start:g} s to {self.end:g} s")
-        return tally
+    def _run_live(self, source: Source, tracked: Iterator[TrackedFrame]) -> Iterator[SourceSummary]:
+        hours = itertools.groupby(tracked, lambda result: result.timestamp // LIVE_FILE_SECONDS)
+        for hour, results in hours:
+            name, began = source.name, self.start_time or source.start_time or datetime.now()
+            if hour:
+                name += f"-{began + timedelta(seconds=hour * LIVE_FILE_SECONDS):%Y%m%d-%H%M}"
+            with self._claim(self.out, name, source) as claim:
+                summary = self._write(source, claim, results)
+            yield summary
 
-    def replay(self, source: Source, table: BoxTable) -> None:
-        """Write the files for tracks that are already known."""
-        frames = self._progress(source.frames(VIDEO_SIZE, self.start, self.end), source, "Drawing")
-        with self._naming_the_folder():
-            self._write(self._masked(_with_tracks(frames, table)), source, _class_names(table))
-
-    def write_without_footage(self, name: str, frame_rate: float, table: BoxTable) -> None:
-        """Write those files of known tracks that need no frames."""
-        with self._naming_the_folder():
-            write_table(self.out / f"{name}.txt", table)
-            if self.cvat:
-                labelling = outputs.LabellingFiles(self.out / name, frame_rate, _class_names(table))
-                labelling.add(table)
-                labelling.close()
+    def _claim(self, folder: Path, name: str, source: Source) -> Claim:
+        suffixes = [suffix for writer in self.writers for suffix in writer.suffixes]
+        if source.is_live:
+            return Claim.numbered(folder, name, suffixes, None, self.inputs)
+        inputs = source.location, *self.inputs
+        return Claim.numbered(folder, name, suffixes, _recording(source), inputs)
 
     @contextmanager
-    def _naming_the_folder(self) -> Iterator[None]:
-        """The system's error for a full disk names no file, or only a scratch one."""
-        try:
-            yield
-        except OSError as error:
-            if error.errno not in _CANNOT_WRITE:
-                raise
-            raise InputError(f"cannot write in {self.out}: {error.strerror}") from None
+    def _tracked(self, source: Source) -> Iterator[Iterator[TrackedFrame]]:
+        """The results until a stop is asked for. Leaving the block ends the threads behind them."""
+        with ExitStack() as stack:
+            results = self.tracker.track(source, self.start, self.end, alone=self.alone)
+            stack.callback(results.close)
+            if self.alone or not source.is_live:
+                label, total = f"Tracking {source.name}", self._frame_count(source)
+                results = stack.enter_context(closing(with_progress(results, label, total)))
+            yield _until_stopped(results)
 
-    def _progress(self, items: Iterable, source: Source, verb: str) -> Iterator:
-        total = source.length
-        if total and (self.start > 0 or self.end < math.inf):
-            rate = source.frame_rate
-            total = max(math.ceil(min(total, self.end * rate)) - math.ceil(self.start * rate), 0)
-        for item in with_progress(items, f"{verb} {source.name}", total):
-            yield item
-            if self.should_stop():
-                return
+    def _frame_count(self, source: Source) -> int | None:
+        if not source.length or (self.start == 0 and self.end == math.inf):
+            return source.length
+        last = math.ceil(min(source.length, self.end * source.frame_rate))
+        return max(last - math.ceil(self.start * source.frame_rate), 0)
 
     def _write(
-        self, results: Iterable[TrackedFrame], source: Source, classes: tuple[str, ...]
+        self, source: Source, claim: Claim, results: Iterator[TrackedFrame]
+    ) -> SourceSummary:
+        """Footage that turns out to be damaged ends the files there, and the summary says so."""
+        # Nothing is replaced until there is a frame, so unreadable input costs no earlier output.
+        first = next(results, None)
+        if first is None:
+            if stop_requested.is_set():
+                return SourceSummary(source.name, claim.title)
+            raise InputError(f"{source.name} has no frames from {self.start:g} s to {self.end:g} s")
+        claim.begin()
+        picture_size = max(self.tracker.size, VIDEO_SIZE, key=math.prod)
+        start_time = self.start_time or source.start_time
+        stem, classes = claim.folder / claim.title, self.tracker.classes
+        run = Run(stem, classes, source.frame_rate, picture_size, start_time, self.options)
+        tally = Tally(source.name)
+        results = tally.watching_detections(itertools.chain([first], results))
+        if self.offline:
+            self._write_with_hindsight(source, run, tally, results)
+        else:
+            self._feed(run, Reads, tally.watching_tracks(self._filtered(results)))
+
+        notes = [source.losses()]
+        if claim.title != source.name and not source.is_live:
+            notes.append(
+                f"Its files are named {claim.title}, as others have the name {source.name}"
+            )
+        return tally.summary(claim.title, run.clock(0), notes)
+
+    def _write_with_hindsight(
+        self, source: Source, run: Run, tally: Tally, results: Iterable[TrackedFrame]
     ) -> None:
+        hindsight = Hindsight(self.tracker, keeps_detections=self.blur)
+        self._feed(run, [Reads.DETECTIONS], hindsight.remembering(results))
+        # The tables come first and take no time, since a kill may follow a request to stop.
+        self._feed(run, [Reads.TRACKS], tally.watching_tracks(self._filtered(hindsight.refined())))
+        if any(writer.reads is Reads.PICTURES for writer in self.writers):
+            again = hindsight.refined_with_pictures(source, self.start)
+            with closing(with_progress(again, f"Writing {source.name}", tally.frames)) as drawn:
+                self._feed(run, [Reads.PICTURES], self._filtered(drawn))
+
+    def _filtered(self, results: Iterable[TrackedFrame]) -> Iterable[TrackedFrame]:
+        if self.blur:
+            results = with_people_hidden(results)
+        if self.ignore_mask is not None:
+            results = without_masked(results, self.ignore_mask)
+        return results
+
+    def _feed(self, run: Run, stages: Iterable[Reads], results: Iterable[TrackedFrame]) -> None:
+        kinds = [writer for stage in stages for writer in self.writers if writer.reads is stage]
         with ExitStack() as stack:
-            for _ in _written(results, self._open(source, classes), stack):
-                pass
-
-    def _open(self, source: Source, classes: tuple[str, ...]) -> Iterator[outputs.Output]:
-        stem = self.out / source.name
-        yield outputs.MOTText(Path(f"{stem}.txt"))
-        yield outputs.JsonLines(Path(f"{stem}.jsonl"), classes)
-        yield outputs.PeopleTable(Path(f"{stem}.people.csv"), Path(f"{stem}.people"), classes)
-        if self.video:
-            yield outputs.AnnotatedVideo(Path(f"{stem}.mp4"), source.frame_rate, classes)
-        if self.cvat:
-            yield outputs.LabellingFiles(stem, source.frame_rate, classes)
-
-    def _open_detections(self, source: Source) -> Iterator[outputs.Output]:
-        if self.save_detections:
-            yield outputs.DetectionsText(self.out / f"{source.name}.det.txt")
-            yield outputs.CameraMotionText(self.out / f"{source.name}.camera_motion.txt")
-
-    def _masked(self, results: Iterable[TrackedFrame]) -> Iterator[TrackedFrame]:
-        for result in results:
-            if self.ignore_mask is not None:
-                size = np.array(self.ignore_mask.shape[::-1])
-                centres = (result.tracks.boxes[:, :2] + result.tracks.boxes[:, 2:]) / 2
-                x, y = np.clip(centres / result.frame.source_size * size, 0, size - 1).astype(int).T
-                result = replace(result, tracks=result.tracks.select(~self.ignore_mask[y, x]))
-            yield result
-
-    def _with_hindsight(
-        self, results: Iterable[TrackedFrame], source: Source, size: tuple[int, int]
-    ) -> Iterator[TrackedFrame]:
-        """Track to the end, then read the frames again for the refined tracks."""
-        history: list[FrameTracks] = []
-        failure = None
-        try:
+            writers = [stack.enter_context(closing(kind(run))) for kind in kinds]
             for result in results:
-                history.append(result.without_picture())
-        except InputError as error:
-            failure = error
-        if history:
-            end = math.nextafter(history[-1].timestamp, math.inf)
-            frames = read_ahead(source.frames(size, self.start, end), 4)
-            again = (frame for _, frame in zip(history, frames, strict=False))
-            drawn = with_progress(again, f"Writing {source.name}", len(history))
-            yield from _with_tracks(drawn, refined_table(history))
-        if failure:
-            raise failure
+                for writer in writers:
+                    writer.write(result)
 
 
-def _written(
-    results: Iterable[TrackedFrame], unopened: Iterator[outputs.Output], stack: ExitStack
-) -> Iterator[TrackedFrame]:
-    """Pass results on once they are written. `stack` closes the files."""
-    files: list[outputs.Output] = []
+def _until_stopped(results: Iterable[TrackedFrame]) -> Iterator[TrackedFrame]:
     for result in results:
-        # Opened at the first frame, so that unreadable input replaces no earlier output.
-        files += [stack.enter_context(closing(file)) for file in unopened]
-        for file in files:
-            file.write(result)
         yield result
+        if stop_requested.is_set():
+            return
 
 
-def _class_names(table: BoxTable) -> tuple[str, ...]:
-    """Stored detections number their classes, and do not name them."""
-    count = table.classes.max(initial=1)
-    return tuple(f"class{number + 1}" for number in range(count)) if count > 1 else ("person",)
-
-
-def _with_tracks(frames: Iterable[Frame], table: BoxTable) -> Iterator[TrackedFrame]:
-    for frame in frames:
-        rows = table[table.frame_slices([frame.index + 1])[0]]
-        tracks = Tracks(rows.ids, rows.boxes, rows.scores, rows.classes - 1, np.arange(len(rows)))
-        yield TrackedFrame(frame, _NO_DETECTIONS, tracks, None)
+def _recording(source: Source) -> object:
+    """The same for a file that has grown or been touched, but not for a new one under its name."""
+    path = Path(source.location)
+    if isinstance(source, BlankFootage):
+        return path
+    first = source.images[0] if isinstance(source, FrameFolder) else path
+    try:
+        with first.open("rb") as file:
+            opening = file.read(_OPENING_BYTES)
+    except OSError as error:
+        raise InputError(f"{source.name}: {error.strerror}") from None
+    # A recorder rewrites the header when it closes the file.
+    return path, hashlib.sha256(opening[_HEADER_BYTES:] or opening).hexdigest()

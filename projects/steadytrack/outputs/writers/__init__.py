@@ -1,0 +1,1 @@
+"""One writer a file. `steadytrack track` finds every module here."""
