@@ -66,7 +66,7 @@ def test_someone_who_stands_still_stays_with_a_look_each_second(tmp_path):
 @pytest.mark.parametrize("arrival", [44, 58])
 def test_a_dim_distant_walker_wakes_the_detector(tmp_path, arrival):
     places = [None] * arrival + [(300 + 0.4 * index, 100) for index in range(16)]
-    scene = dict(size=(640, 360), ground=20, figure=28, noise=3, box=(6, 16))
+    scene = dict(size=(960, 540), ground=20, figure=28, noise=5, box=(8, 22))
     looks = detected(track(write_scene(tmp_path / "a.mp4", places, **scene)))
     assert sum(27 < look < arrival for look in looks) <= 1
     assert sum(arrival <= look < arrival + 15 for look in looks) >= 4
