@@ -140,6 +140,17 @@ def test_a_recording_on_a_server_is_read_whole_however_slowly(tmp_path):
     assert source.name.startswith("gate-") and not source.losses()
 
 
+def test_a_live_playlist_comes_at_its_own_pace(tmp_path, nothing_dropped):
+    encode(tmp_path / "gate.m3u8", IMAGES[:25], options={"g": "5"})
+    playlist = tmp_path / "gate.m3u8"
+    playlist.write_text(playlist.read_text().replace("#EXT-X-ENDLIST", ""))
+    with serving(tmp_path) as address:
+        began = time.monotonic()
+        frames = list(islice(open_source(f"{address}/gate.m3u8").frames(), 16))
+        assert time.monotonic() - began >= frames[-1].timestamp == pytest.approx(0.6)
+    assert numbers(frames) == list(range(16))
+
+
 @pytest.mark.parametrize(
     "form",
     [

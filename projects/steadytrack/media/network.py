@@ -202,10 +202,11 @@ class _NetworkReceiver(Receiver):
 
 
 def _is_recording(container: InputContainer) -> bool:
-    """A file on a server has a length. Some MJPEG cameras state one too, which means nothing."""
-    return container.format.name != "mpjpeg" and bool(
-        container.duration or (container.size or 0) > 0
-    )
+    """A file on a server has a duration, or at least a size."""
+    if container.format.name == "mpjpeg":  # Some cameras state a size, which means nothing.
+        return False
+    is_playlist = container.format.name in _SEGMENTED
+    return bool(container.duration) or (not is_playlist and (container.size or 0) > 0)
 
 
 def _itself(frame: RawFrame) -> RawFrame:
