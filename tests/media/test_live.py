@@ -101,7 +101,7 @@ def test_a_slow_consumer_gets_the_newest_frame():
         taken = [next(frames)]
         while any(thread.name == "live source" for thread in threading.enumerate()):
             time.sleep(0.02)
-        time.sleep(0.25)
+        time.sleep(0.4)
         taken += frames
     assert len(taken) <= 2 and numbers(taken)[-1] == 59
     assert source.losses() == f"{60 - len(taken)} frames dropped to keep up"
@@ -134,7 +134,7 @@ def test_a_recording_on_a_server_is_read_whole_however_slowly(tmp_path):
         source = open_source(f"{address}/gate.ts")
         frames = source.frames()
         taken = [next(frames)]
-        time.sleep(0.3)
+        time.sleep(0.4)
         taken += frames
     assert numbers(taken) == list(range(30)) and taken[-1].timestamp == pytest.approx(29 / 25)
     assert source.name.startswith("gate-") and not source.losses()

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from steadytrack.media.frames import digest
+from steadytrack.system.claims import digest
 
 # One slash is enough, since a `Path` made of a URL keeps only one.
 _URL = re.compile(r"([a-z][a-z\d+.-]+):/+(.*)", re.IGNORECASE | re.DOTALL)
@@ -35,7 +35,7 @@ def describe_url(url: str) -> Address:
     account, _, host = authority.rpartition("@")
     # Passwords stay out of the digest, so that they cannot be guessed from it and may be changed.
     user = account.partition(":")[0]
-    identity = digest(scheme, user, host, _PASSWORD_FIELD.sub("", resource))
+    identity = digest([scheme, user, host, _PASSWORD_FIELD.sub("", resource)])
     if "@" in resource or not _HOST.fullmatch(host):
         # A password with a slash or a hash in it makes any part look like the host.
         return Address(f"stream-{identity[:8]}", f"{scheme}://...", identity)

@@ -1,6 +1,5 @@
 """Footage as a stream of frames, and the simplest kind: a folder of images."""
 
-import hashlib
 import math
 import os
 import re
@@ -19,6 +18,7 @@ from steadytrack.errors import InputError
 from steadytrack.media.folders import IMAGE_SUFFIXES, SequenceFolder, visible_files
 from steadytrack.media.images import SMALL_GREY_SIDE, image_size, read_resized, small_grey
 from steadytrack.structures.frames import DEFAULT_FRAME_RATE, Frame, RawFrame
+from steadytrack.system.claims import digest
 from steadytrack.system.text import as_text
 
 _SECONDS_SINCE_1970 = re.compile(r"\D*([12]\d{9}\.\d+)\D*")
@@ -69,7 +69,7 @@ class Source(ABC):
     @cached_property
     def identity(self) -> str:
         """Equal only for the same unchanged footage. It gives away no path and no secret."""
-        return digest(*file_facts(Path(self.location)))
+        return digest(_file_facts(Path(self.location)))
 
     @cached_property
     def header(self) -> Header:
@@ -105,11 +105,7 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def digest(*facts: object) -> str:
-    return hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]
-
-
-def file_facts(path: Path) -> tuple[object, ...]:
+def _file_facts(path: Path) -> tuple[object, ...]:
     """What tells a file from another, and from a later recording under the same name."""
     with suppress(OSError):
         status = path.stat()
@@ -149,7 +145,9 @@ class FrameFolder(Source):
     def identity(self) -> str:
         # The folder's own times change whenever results are written into it.
         with suppress(InputError):
-            return digest(len(self.images), *map(file_facts, (self.images[0], self.images[-1])))
+            return digest(
+                [len(self.images), _file_facts(self.images[0]), _file_facts(self.images[-1])]
+            )
         return digest(os.path.realpath(self.location))
 
     def raw_frames(self, start: float = 0.0, end: float = math.inf) -> Iterator[RawFrame]:

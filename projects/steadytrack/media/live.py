@@ -10,12 +10,13 @@ from collections.abc import Callable, Iterator
 from datetime import datetime, timezone
 from functools import cached_property
 
-from steadytrack.media.frames import Header, Source, counted, digest
+from steadytrack.media.frames import Header, Source, counted
 from steadytrack.structures.frames import RawFrame
+from steadytrack.system.claims import digest
 from steadytrack.system.stopping import stop_requested
 
-# Networks deliver frames in small bursts, which a quick consumer should get whole.
-_LONGEST_WAIT, _MOST_WAITING = 0.2, 8  # seconds, frames
+# Frames come in bursts, and are used in bursts. A consumer that keeps up should get them all.
+_LONGEST_WAIT, _MOST_WAITING = 0.35, 16  # seconds, frames
 _POLL = 0.05  # seconds between looks at whether the run is stopping
 _LEAST_STEP = 0.001  # seconds between frames
 _LARGEST_JUMP = 5.0  # seconds by which a stream's clock may leap ahead of ours

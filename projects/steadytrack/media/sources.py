@@ -39,22 +39,14 @@ def open_source(name: str | int | Path, frame_rate: float | None = None) -> Sour
     return FrameFolder(text, frame_rate) if Path(text).is_dir() else Video(text, frame_rate)
 
 
-def find_sources(
-    name: str | Path, beside: Path | None = None, frame_rate: float | None = None
-) -> list[Source]:
-    """The one source named or, for a folder, every video, frame folder and sequence under it.
-
-    If there is other footage, that in the output folder `beside` is taken for an earlier run's.
-    """
+def find_sources(name: str | Path, frame_rate: float | None = None) -> list[Source]:
+    """The one source named or, for a folder, every video, frame folder and sequence under it."""
     if not os.path.isdir(name):  # noqa: PTH112 - Path.is_dir raises on a long URL.
         return [open_source(name, frame_rate)]
     sources = _sources_under(Path(name), frame_rate, set())
     if not sources:
         raise InputError(f"{name}: no videos or images in this folder")
-    if beside is None or beside.resolve() == Path(name).resolve():
-        return sources
-    elsewhere = [s for s in sources if beside.resolve() not in Path(s.location).resolve().parents]
-    return elsewhere or sources
+    return sources
 
 
 def _sources_under(folder: Path, frame_rate: float | None, above: set[Path]) -> list[Source]:

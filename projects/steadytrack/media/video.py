@@ -9,15 +9,13 @@ from functools import cached_property
 from pathlib import Path
 
 import av
-import numpy as np
 from av.container import InputContainer
 
 from steadytrack.errors import InputError
 from steadytrack.media.decoding import nominal_rate, require_video
 from steadytrack.media.frames import Header, Source, printable
-from steadytrack.media.images import ArrayFrame
 from steadytrack.media.timeline import Timeline
-from steadytrack.structures.frames import Frame, RawFrame
+from steadytrack.structures.frames import RawFrame
 
 _END_TOLERANCE = 1.0  # seconds
 _END_TOLERANCE_OF_MP4 = 1.5  # frames
@@ -146,9 +144,3 @@ def _stated_end(container: InputContainer) -> float:
     if own:
         return min(3600 * int(own[1]) + 60 * int(own[2]) + float(own[3]), whole)
     return whole if len(container.streams) == 1 else 0.0
-
-
-def frame_of(
-    image: np.ndarray, bounds: tuple[int, int] | None, index: int, timestamp: float
-) -> Frame:
-    return ArrayFrame(index, timestamp, image).fitted(bounds)

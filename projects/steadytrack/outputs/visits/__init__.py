@@ -1,0 +1,1 @@
+"""What `--clips` keeps of each visit, and the page that shows them all."""
