@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 # ONNX Runtime reads this as it is imported. Otherwise it writes a device id and reports usage.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+# Hugging Face's libraries would report on this machine, and ask the hub to convert old models.
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = os.environ["DISABLE_SAFETENSORS_CONVERSION"] = "1"
 
 __version__ = "0.1.0"
 __all__ = ["FrontEnd", "Tracker", "Tracks", "VideoTracker", "find_config"]

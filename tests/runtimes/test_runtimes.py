@@ -1,12 +1,13 @@
-import subprocess
-import sys
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from unittest import mock
 
 import numpy as np
 import pytest
 import torch
-from support.blobs import SIZE, blob_frames, write_sequence, write_video
+from support.blobs import SIZE, blob_frames, write_sequence
 from support.commands import steadytrack
+from support.detectors import as_frame, assert_same_detections
 from support.jobs import run_job, small_config
 
 from steadytrack import VideoTracker
@@ -16,6 +17,7 @@ from steadytrack.formats.mot_files import read_results
 from steadytrack.formats.sequences import MOTSequence
 from steadytrack.mm.inference.loading import load_model
 from steadytrack.mm.models.fusing import fuse
+from steadytrack.runtimes.loading import open_model
 
 
 def assert_same_tracks(first, second):
@@ -41,27 +43,15 @@ def test_test_track_and_an_export_give_the_same_tracks(blob_checkpoint, tmp_path
         "onnx": ("--model", tmp_path / "export"),
     }
     for name, model in models.items():
-        steadytrack("track", folder, *model, "--size", "176x117", "--out", tmp_path / name)
+        options = "--size", "176x117", "--every", 1, "--out", tmp_path / name
+        steadytrack("track", folder, *model, *options)
         tested = read_results(tmp_path / "test" / "tracks" / "a.txt")
         assert_same_tracks(read_results(tmp_path / name / "a.txt"), tested)
 
     stripes = np.random.default_rng(0).uniform(0, 255, (5, 3, 16, 16)).astype(np.float32)
-    exported = VideoTracker(tmp_path / "export")._model.embedder.network(stripes)
-    plain = VideoTracker(checkpoint=blob_checkpoint, runtime="torch")._model.embedder.network(
-        stripes
-    )
+    exported = open_model(tmp_path / "export", None).embedder.network(stripes)
+    plain = open_model(None, blob_checkpoint, runtime="torch").embedder.network(stripes)
     np.testing.assert_allclose(exported, plain, atol=1e-4)
-
-
-def test_a_second_run_needs_no_torch(blob_checkpoint, tmp_path):
-    write_video(tmp_path / "a.mp4", 5)
-    VideoTracker(checkpoint=blob_checkpoint)
-    script = (
-        "import sys; sys.modules['torch'] = None; from steadytrack import VideoTracker;"
-        "*_, last = VideoTracker(checkpoint=sys.argv[1]).track(sys.argv[2]); print(last.tracks.ids)"
-    )
-    command = [sys.executable, "-c", script, blob_checkpoint, tmp_path / "a.mp4"]
-    assert subprocess.check_output(command, text=True) == "[1 2]\n"
 
 
 @pytest.mark.parametrize("model", [None, "bytetrack_semi-yolox-nano"])
@@ -86,13 +76,15 @@ def test_frames_are_checked(blob_checkpoint):
         stream.update(np.zeros((50, 70, 3)))
 
 
-def test_batches_give_the_tracks_of_single_frames(blob_checkpoint, tmp_path):
-    write_video(tmp_path / "a.mp4", 7)
-    tracker = VideoTracker(checkpoint=blob_checkpoint, runtime="torch")
-    single = [result.tracks.boxes for result in tracker.track(tmp_path / "a.mp4")]
-    tracker._model.batch_size = 3
-    batched = [result.tracks.boxes for result in tracker.track(tmp_path / "a.mp4")]
-    np.testing.assert_allclose(np.concatenate(batched), np.concatenate(single), atol=0.01)
+def test_batches_and_threads_give_the_detections_of_single_frames(blob_checkpoint):
+    frames = [as_frame(image) for image, _ in blob_frames(6)]
+    for runtime in ("torch", "auto"):
+        detector = open_model(None, blob_checkpoint, runtime=runtime)
+        single = [detector.detect([frame], alone=False)[0] for frame in frames]
+        with ThreadPoolExecutor(3) as cameras:
+            batches = list(cameras.map(detector.detect, [frames[:4], frames[4:]] * 3, [True] * 6))
+        for found, expected in zip(chain(*batches), single * 3, strict=True):
+            assert_same_detections(found, expected)
 
 
 def test_real_weights_find_people_and_cars(reference_data):

@@ -30,7 +30,7 @@ def run(args: argparse.Namespace) -> None:
         module, info = load_model(model, checkpoint, args.classes)
         tracked_classes(info, args.classes)
         if not is_exportable(module):
-            raise InputError("only YOLOX under one of our trackers can be exported")
+            raise InputError("only YOLOX and RTMDet, with plain NMS and our trackers, are exported")
         claim.begin()
         export_onnx(module, info, args.out)
     for name in (*network_files(module), DESCRIPTION):

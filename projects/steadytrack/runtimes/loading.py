@@ -12,7 +12,13 @@ from steadytrack.errors import InputError
 from steadytrack.runtimes import zoo
 from steadytrack.runtimes.classes import ClassChoice, requested_names, tracked_classes
 from steadytrack.runtimes.devices import parse_device
-from steadytrack.runtimes.exports import DESCRIPTION, FORMAT_VERSION, ExportedDetector, is_intact
+from steadytrack.runtimes.exports import (
+    DESCRIPTION,
+    DETECTOR,
+    FORMAT_VERSION,
+    ExportedDetector,
+    is_intact,
+)
 from steadytrack.runtimes.functions import FunctionDetector
 from steadytrack.structures.detector import Detector, JointTracker
 from steadytrack.system.files import cache_entry, content_hash
@@ -43,13 +49,15 @@ def open_model(
     """
     if runtime not in RUNTIMES:
         raise InputError(f"unknown runtime {runtime!r}; choose from {', '.join(RUNTIMES)}")
+    if device is not None:
+        parse_device(device)  # An unknown name is refused before anything is downloaded.
     opened: Detector | JointTracker
     if callable(model):
         _refuse_settings("a function", checkpoint, runtime)
         opened = FunctionDetector(model, classes)
     elif model and is_exported(model):
         _refuse_settings(str(model), checkpoint, runtime)
-        opened = ExportedDetector(Path(model), device)
+        opened = _open_exported(Path(model), classes, device)
     else:
         opened = _open_weights(*resolve(model, checkpoint), classes, runtime, device)
     tracked_classes(opened.info, classes)
@@ -58,7 +66,8 @@ def open_model(
 
 def is_exported(model: str | Path) -> bool:
     """Whether `model` names an ONNX file or an export's folder."""
-    return Path(model).suffix.lower() == ".onnx" or Path(model, DESCRIPTION).is_file()
+    is_folder = Path(model, DESCRIPTION).is_file() or Path(model, DETECTOR).is_file()
+    return is_folder or Path(model).suffix.lower() == ".onnx"
 
 
 def resolve(
@@ -82,6 +91,20 @@ def _refuse_settings(model: str, checkpoint: object, runtime: str) -> None:
         raise InputError(f"{model} brings its own weights, so it takes no checkpoint")
     if runtime == "torch":
         raise InputError(f"{model} is not run by our PyTorch runtime; leave the runtime out")
+
+
+def _open_exported(path: Path, classes: ClassChoice, device: str | None) -> Detector:
+    # Imported here, since the default model's start has no need of the `onnx` package.
+    from steadytrack.runtimes.onnx_files.detector import OnnxFileDetector
+    from steadytrack.runtimes.onnx_files.graph import Graph
+
+    folder = path.parent if path.name == DETECTOR else path
+    if not path.is_dir() and not (folder / DESCRIPTION).is_file():
+        return OnnxFileDetector(path, classes, device)
+    detector = ExportedDetector(folder, device)
+    Graph(folder / DETECTOR)  # This refuses weights that are not finite.
+    _log.info("Loaded %s", folder)
+    return detector
 
 
 def _open_weights(

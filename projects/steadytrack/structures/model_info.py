@@ -18,6 +18,7 @@ class ModelInfo:
         tracker: the arguments of `SteadyTracker`; empty for the default tracker.
         config: the `model` of an MMDetection config, where the model is built from one.
         other_step: a step of that config's test pipeline that does more than fit and pad, if any.
+        has_fixed_size: whether the network takes one size only, so that no other can be chosen.
     """
 
     input_size: tuple[int, int]
@@ -25,6 +26,7 @@ class ModelInfo:
     tracker: dict = field(default_factory=dict)
     config: dict = field(default_factory=dict, repr=False)
     other_step: str = ""
+    has_fixed_size: bool = False
 
     @classmethod
     def checked(

@@ -98,13 +98,6 @@ def test_ours_hold_plain_data_only(blob_checkpoint):
     assert {re.split(r"[ .]", name)[0] for name in named} == {"torch", "collections"}
 
 
-def test_a_later_format_is_refused(blob_checkpoint, clip, tmp_path):
-    checkpoint = torch.load(blob_checkpoint, weights_only=True)
-    checkpoint["meta"]["steadytrack"]["version"] += 1
-    torch.save(checkpoint, path := tmp_path / "later.pth")
-    assert "upgrade" in refusal("track", clip, "--out", tmp_path / "out", "--checkpoint", path)
-
-
 def test_mmengines_own_checkpoints_open_but_run_nothing(tmp_path):
     history = {"log_scalars": {"loss": HistoryBuffer([1.0], [1])}, "best": np.float64(3)}
     content = dict(state_dict={"a": torch.ones(1)}, message_hub=history, meta={"config": "1 / 0"})

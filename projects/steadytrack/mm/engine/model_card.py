@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from mmdet.registry import MODELS, TASK_UTILS
 from mmengine.config import Config
 
@@ -77,11 +78,9 @@ def as_meta(info: ModelInfo) -> dict[str, Any]:
 
 def _input_size(steps: list[dict]) -> tuple[int, int]:
     scale = next((step["scale"] for step in steps if step.get("scale")), DEFAULT_INPUT_SIZE)
-    if isinstance(scale, int | float):
-        scale = scale, scale
-    elif isinstance(scale[0], list | tuple):  # The range of a random size.
-        scale = max(scale, key=sum)
-    return int(scale[0]), int(scale[1])
+    # It is one side, a width and a height, or the range of a random size.
+    width, height = np.broadcast_to(scale, 2) if np.ndim(scale) < 2 else np.max(scale, 0)
+    return int(width), int(height)
 
 
 def _unusual(step: dict) -> str:

@@ -106,17 +106,19 @@ def _zoo_info(model: str, saved: dict, classes: ClassChoice) -> ModelInfo:
 
 
 def _tracking_config(config: ConfigDict) -> ConfigDict:
-    kind = MODELS.get(config.get("type", ""))
-    if kind is not None and issubclass(kind, BaseDetector):
-        config = ConfigDict(
-            type="DetectAndTrack", detector=config, tracker={"type": "SteadyTracker"}
-        )
-    elif kind is None or not issubclass(kind, BaseMOTModel):
+    if _builds(config, BaseDetector):
+        tracker = dict(type="SteadyTracker")
+        config = ConfigDict(type="DetectAndTrack", detector=config, tracker=tracker)
+    elif not _builds(config, BaseMOTModel):
         raise InputError(f"{config.get('type')} is neither a detector nor a tracking model")
     for node in nested_dicts(config):
         # Only the teacher of a pair predicts, so the student is not built.
-        inner = node.get("detector")
-        inner_kind = MODELS.get(inner.get("type", "")) if isinstance(inner, dict) else None
-        if inner_kind is not None and issubclass(inner_kind, SemiBaseDetector):
-            node["detector"] = inner["detector"]
+        if _builds(node.get("detector"), SemiBaseDetector):
+            node["detector"] = node["detector"]["detector"]
     return config
+
+
+def _builds(config: Any, kind: type) -> bool:
+    name = config.get("type") if isinstance(config, dict) else None
+    built = MODELS.get(name) if name else None
+    return isinstance(built, type) and issubclass(built, kind)

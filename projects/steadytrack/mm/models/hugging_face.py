@@ -27,12 +27,10 @@ class HuggingFaceDetector(BaseDetector):
     def __init__(self, name: str, score_thr: float = 0.05) -> None:
         super().__init__(data_preprocessor=dict(type="DetDataPreprocessor", bgr_to_rgb=True))
         try:
-            from transformers import AutoImageProcessor, AutoModelForObjectDetection
-
-            self.processor = AutoImageProcessor.from_pretrained(name, trust_remote_code=False)
-            self.network = AutoModelForObjectDetection.from_pretrained(
-                name, trust_remote_code=False
-            )
+            try:  # A model that is here already is loaded without a word to the hub.
+                self.processor, self.network = _load(name, local_files_only=True)
+            except OSError:
+                self.processor, self.network = _load(name, local_files_only=False)
         except ImportError:
             raise InputError("Hugging Face models need the extra: pip install '.[hf]'") from None
         except (OSError, ValueError) as error:
@@ -67,3 +65,11 @@ class HuggingFaceDetector(BaseDetector):
         raise InputError("a Hugging Face detector only predicts here; train it with transformers")
 
     _forward = extract_feat = loss
+
+
+def _load(name: str, local_files_only: bool) -> tuple[Any, Any]:
+    from transformers import AutoImageProcessor, AutoModelForObjectDetection
+
+    options = dict(trust_remote_code=False, local_files_only=local_files_only)
+    processor = AutoImageProcessor.from_pretrained(name, **options)
+    return processor, AutoModelForObjectDetection.from_pretrained(name, **options)

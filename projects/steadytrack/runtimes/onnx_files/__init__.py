@@ -1,0 +1,1 @@
+"""Other people's detectors, as ONNX files."""
