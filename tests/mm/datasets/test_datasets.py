@@ -98,12 +98,18 @@ def test_crowdhuman(tmp_path):
     (tmp_path / "a.odgt").write_text(json.dumps({"ID": "x,1", "gtboxes": boxes}) + "\n\n")
     (tmp_path / "Images").mkdir()
     where = dict(data_root=str(tmp_path), ann_file="a.odgt", data_prefix=dict(img_path="Images"))
+    with pytest.raises(InputError, match=r"x,1\.jpg: no such picture"):
+        CrowdHumanOdgtDataset(**where)
+    (tmp_path / "Images" / "x,1.jpg").touch()
     (item,) = items(CrowdHumanOdgtDataset(**where))
     assert item["img_path"] == str(tmp_path / "Images" / "x,1.jpg")
     assert item["instances"][0]["bbox"] == [-5, 2, 25, 42]
     assert [one["ignore_flag"] for one in item["instances"]] == [0, 1, 1]
     (tmp_path / "a.odgt").write_text('\n{"ID": 3}')
     with pytest.raises(InputError, match="line 2"):
+        CrowdHumanOdgtDataset(**where)
+    (tmp_path / "a.odgt").write_text("")
+    with pytest.raises(InputError, match="empty"):
         CrowdHumanOdgtDataset(**where)
 
 
@@ -168,12 +174,12 @@ def test_metainfo_reaches_every_dataset(downloads, kind, folder):
     assert mixed.metainfo["classes"] == ("block",)
 
 
-def test_real_layouts(reference_data):
+def test_real_layouts(reference_data, tmp_path):
     assert len(MOTVideoDataset(str(reference_data / "MOT17"), split="val-half")) == 1010
     mot15 = items(MOTFrameDataset(str(reference_data / "MOT15"), min_visibility=0.1))
     flags = [one["ignore_flag"] for item in mot15 for one in item["instances"]]
     assert len(flags) > 6000 and np.mean(flags) < 0.1
-    crowd = CrowdHumanOdgtDataset(
-        data_root=str(reference_data / "CrowdHuman"), ann_file="annotation_train.odgt"
-    )
+    labels = reference_data / "CrowdHuman" / "annotation_train.odgt"
+    (tmp_path / f"{json.loads(labels.read_text())['ID']}.jpg").touch()
+    crowd = CrowdHumanOdgtDataset(ann_file=str(labels), data_prefix=dict(img_path=str(tmp_path)))
     assert items(crowd)[0]["instances"][0]["bbox"] == [1330, 317, 1748, 1655]

@@ -37,6 +37,15 @@ class CrowdHumanOdgtDataset(BaseDetDataset):
                     f"{self.ann_file}, line {number}: not a CrowdHuman record ({error!r})"
                 ) from None
             items.append(dict(img_id=number, img_path=str(image), instances=instances))
+        if not items:
+            raise InputError(f"{self.ann_file}: this file is empty")
+        # The pictures come in four archives, and training would meet a missing one much later.
+        present = {str(path) for path in images.iterdir()}
+        if absent := [item["img_path"] for item in items if item["img_path"] not in present]:
+            raise InputError(
+                f"{absent[0]}: no such picture ({len(absent)} are missing); unpack all of "
+                f"CrowdHuman's training and validation archives into {images}"
+            )
         return items
 
 
