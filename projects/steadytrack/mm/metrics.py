@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 from mmdet.registry import METRICS
 from mmengine.dist import broadcast_object_list, gather_object, is_main_process
 from mmengine.evaluator import BaseMetric
@@ -43,13 +44,26 @@ class _GatheringMetric(BaseMetric):
 
 @METRICS.register_module()
 class DetectionMetric(_GatheringMetric):
-    """COCO's mAP and AR, overall and by size, in per cent. Samples must carry `instances`."""
+    """COCO's mAP and AR, overall and by size, in per cent. Samples must carry `instances`.
+
+    If a sample carries `labelled_classes`, detections of other classes do not count in it.
+
+    Args:
+        classwise: add `CLASS/AP50` and `CLASS/mAP` for each class that has labels.
+        source: score only the samples that carry this `source`.
+    """
 
     default_prefix = "det"
+
+    def __init__(self, classwise: bool = False, source: int | None = None, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.classwise, self.source = classwise, source
 
     def process(self, data_batch: Any, data_samples: Sequence[dict]) -> None:
         for frame in _frames(data_samples):
             if "instances" not in frame or "pred_instances" not in frame:
+                continue
+            if self.source is not None and frame["source"] != self.source:
                 continue
             image = frame["img_id"]
             targets = [one for one in frame["instances"] if one["bbox_label"] >= 0]
@@ -60,14 +74,23 @@ class DetectionMetric(_GatheringMetric):
                 classes=[one["bbox_label"] + 1 for one in targets],
             )
             boxes, scores, found = as_arrays(frame["pred_instances"], "bboxes", "scores", "labels")
-            self.results.append((image, labels, BoxTable.of(image, -1, boxes, scores, found + 1)))
+            detections = BoxTable.of(image, -1, boxes, scores, found + 1)
+            if "labelled_classes" in frame:
+                detections = detections[np.isin(found, frame["labelled_classes"])]
+            self.results.append((image, labels, detections))
 
     def compute_metrics(self, results: list[tuple[int, BoxTable, BoxTable]]) -> dict[str, float]:
         # DefaultSampler repeats images to even out the ranks.
         by_image = {image: (labels, found) for image, labels, found in results}
         if not by_image:
             return {}
-        return detection_scores(*map(BoxTable.concatenate, zip(*by_image.values(), strict=True)))
+        labels, found = map(BoxTable.concatenate, zip(*by_image.values(), strict=True))
+        scores = detection_scores(labels, found)
+        for number in np.unique(labels.classes[labels.scores != 0]) if self.classwise else ():
+            name = (self.dataset_meta or {})["classes"][number - 1]
+            own = detection_scores(labels[labels.classes == number], found[found.classes == number])
+            scores |= {f"{name}/{measure}": own[measure] for measure in ("AP50", "mAP")}
+        return scores
 
 
 @METRICS.register_module()

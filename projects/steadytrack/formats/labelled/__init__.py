@@ -1,0 +1,1 @@
+"""Pictures with boxes for training a detector: COCO, YOLO, MOTChallenge and CVAT."""
