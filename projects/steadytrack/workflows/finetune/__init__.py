@@ -1,0 +1,1 @@
+"""`steadytrack finetune`: the default recipe on the user's own labels."""
