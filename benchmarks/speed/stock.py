@@ -18,6 +18,9 @@ from mmdet.structures import DetDataSample, TrackDataSample
 from mmengine import Config, ConfigDict, init_default_scope
 from mmengine.hub import get_config
 
+from steadytrack.mm.engine.checkpoints import read_checkpoint
+from steadytrack.mm.engine.weights import fit_weights
+
 BYTETRACK = "bytetrack/bytetrack_yolox_x_8xb4-80e_crowdhuman-mot17halftrain_test-mot17halfval.py"
 SIZE = (960, 544)
 
@@ -48,7 +51,10 @@ def pictures(source: Path):
 def main(model: str, checkpoint: str, source: str, frames: str) -> None:
     init_default_scope("mmdet")
     tracker = MODELS.build(stock_config(model)).eval()
-    tracker.detector.load_state_dict(torch.load(checkpoint, weights_only=True)["state_dict"])
+    weights, _ = fit_weights(
+        tracker.detector, read_checkpoint(checkpoint), checkpoint, ["person"], False
+    )
+    tracker.detector.load_state_dict(weights)
     times = []
     for index, image in enumerate(itertools.islice(pictures(Path(source)), int(frames))):
         resized, factor = mmcv.imrescale(image, SIZE, return_scale=True)

@@ -62,7 +62,7 @@ def test_tune_refuses_bad_input_and_destroys_nothing(tmp_path):
     labels = (clip / "gt" / "gt.txt").read_text()
     write_table(tmp_path / "other" / "clip.txt", BoxTable.of([900], -1, [[0, 0, 9, 9]]))
     for arguments, message in [
-        (("--out", clip / "gt" / "gt.txt"), "not a preset file"),
+        (("--out", clip / "gt" / "gt.txt"), "so it is not replaced"),
         (("--out", out, "--detections", tmp_path), "no such file"),
         (("--out", out, "--detections", tmp_path / "other"), "frames 900 to 900"),
         (("--out", out, "--trials", 0), "at least 1"),

@@ -32,7 +32,7 @@ def test_a_file_that_we_did_not_write_stays(tmp_path, was_ours):
     (tmp_path / "a.txt").write_text("corrected")
     assert write(tmp_path, "one") == "a-2" and written_in(tmp_path) == {"a-2.txt"}
     assert (tmp_path / "a.txt").read_text() == "corrected"
-    with pytest.raises(NameTaken, match=r"a\.txt is not as an earlier run"):
+    with pytest.raises(NameTaken, match=r"a\.txt was not written by"):
         Claim(tmp_path, "a", ["a.txt"], "one")
 
 

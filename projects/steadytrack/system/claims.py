@@ -66,6 +66,7 @@ class Claim:
         self._inputs = [Path(path).resolve() for path in inputs if path]
         self._has_begun, self._result = False, None
         self._lock = FileLock(self._record.with_suffix(".lock"), timeout=0, thread_local=False)
+        self._check()  # Before the lock too, so that a refusal leaves nothing in the folder.
         require_writable(folder)
         self._record.parent.mkdir(exist_ok=True)
         try:
@@ -139,8 +140,8 @@ class Claim:
                 raise NameTaken(f"{path} is an input and would be overwritten; write elsewhere")
             if os.path.lexists(path) and name not in intact:
                 raise NameTaken(
-                    f"{path} is not as an earlier run on this source left it, so it is not "
-                    "replaced; remove it, or write elsewhere"
+                    f"{path} was not written by steadytrack from this source, or has changed, "
+                    "so it is not replaced; remove it, or write elsewhere"
                 )
         self._earlier = intact
         is_whole = self.is_rerun and intact == record["files"]

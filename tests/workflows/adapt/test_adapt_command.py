@@ -122,3 +122,17 @@ def test_refusals(blob_checkpoint, tmp_path):
     small_config("bytetrack_semi-yolox-nano", tmp_path, tmp_path).dump(tmp_path / "model.py")
     assert "only a YOLOX" in refusal(*command, tmp_path / "out", "--model", tmp_path / "model.py")
     assert not (tmp_path / "out" / "adapted.pth").exists()
+
+
+def test_a_good_result_survives_a_run_that_learns_nothing(
+    adapt, blob_checkpoint, tmp_path, monkeypatch
+):
+    for_steps(monkeypatch, 1)
+    adapt()
+    good = (tmp_path / "out" / "adapted.pth").read_bytes()
+    for_steps(monkeypatch, 0)
+    assert "holds an earlier run's weights" in adapt()[0]
+    write_video(tmp_path / "b.mp4", 2)
+    other = "adapt", tmp_path / "b.mp4", "--out", tmp_path / "out", "--checkpoint", blob_checkpoint
+    assert "another source" in refusal(*other)
+    assert (tmp_path / "out" / "adapted.pth").read_bytes() == good

@@ -1,6 +1,8 @@
+import gc
 import json
 import math
 import threading
+import tracemalloc
 from datetime import datetime
 from pathlib import Path
 
@@ -124,3 +126,24 @@ def test_a_live_run_rolls_its_files_over_by_the_hour(track, monkeypatch):
     assert list(map(len, lines)) == [6, 5, 1]
     before, after = (json.loads(line)["tracks"] for line in (lines[0][-1], lines[1][0]))
     assert before and [one["id"] for one in before] == [one["id"] for one in after]
+
+
+def test_memory_is_flat_over_a_day(track, monkeypatch):
+    held = {}
+
+    class Day(Feed):
+        def raw_frames(self, *_):
+            for hour in range(25):
+                if hour in (4, 24):
+                    gc.collect()
+                    held[hour] = tracemalloc.get_traced_memory()[0]
+                for step, (image, _) in enumerate(blob_frames(4, seed=hour)):
+                    yield ArrayFrame(4 * hour + step, 3600 * hour + step / 10, image)
+
+    monkeypatch.setattr(footage, "find_sources", lambda name, **_: [Day("gate", [])])
+    tracemalloc.start()
+    try:
+        track("gate", "--no-video")
+    finally:
+        tracemalloc.stop()
+    assert len(rows_in("out")) == 25 and held[24] - held[4] < 100_000
