@@ -72,6 +72,10 @@ class VideoTracker:
         info = opened.info
         self.size, self.classes = size or info.input_size, tracked_classes(info, classes)
         require_size_within_limit("the input size", self.size)
+        if info.has_fixed_size and tuple(self.size) != info.input_size:
+            raise InputError(
+                "this network takes only {}x{}, so leave out the size".format(*info.input_size)
+            )
 
         own = {"preset": preset} if preset else {"preset": "default", **info.tracker}
         own.pop("crops", None)  # Those are the embedder's.
