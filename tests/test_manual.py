@@ -3,6 +3,8 @@
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 from support.blobs import write_sequence, write_video
@@ -13,7 +15,7 @@ from steadytrack.formats.mot_files import read_results, write_table
 from steadytrack.system.shipped import find_config
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("projects/*/README.md")]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("projects/*/README.md")]
 
 
 def blocks(page, language):
@@ -58,34 +60,25 @@ def test_every_command_in_the_manual_parses_and_names_a_real_config():
             assert find_config(args.config.removeprefix("configs/"))
 
 
-def test_the_examples_of_tracking_and_scoring_run(blob_checkpoint, tmp_path, monkeypatch, capsys):
+def test_the_commands_and_the_python_api_run(blob_checkpoint, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     write_table("labels.txt", write_video(tmp_path / "street.mp4", 10, seed=20))
     shutil.copy(blob_checkpoint, "model.pth")
-    names = "tracking", "dark-footage", "scoring", "training"
+    for seed, name in enumerate(["monday", "tuesday", "wednesday", "my_video", "recordings/a"], 20):
+        write_video(tmp_path / f"{name}.mp4", 20, seed)
+    write_sequence(tmp_path / "my_sequences" / "a", 12, seed=20)
+    names = "tracking", "dark-footage", "scoring", "training", "adapting", "tracker"
     pages = [ROOT / "docs" / f"{name}.md" for name in names]
+    quicker = dict(adapt=["--minutes", 0.01], tune=["--trials", 2])
     for command in (command for page in pages for command in commands(page)):
-        # The default model would have to be downloaded.
-        needs_default = command[0] == "track" and "--model" not in command
-        steadytrack(*command, *["--checkpoint", "model.pth"] * needs_default)
+        if command[0] in ("adapt", "label", "track") and "--checkpoint" not in command:
+            command += ["--checkpoint", "model.pth"]  # The default would have to be downloaded.
+        steadytrack(*command, *quicker.get(command[0], []))
     assert '"HOTA"' in capsys.readouterr().out and (tmp_path / "dark.mp4").is_file()
+    assert len(read_results("tracks/wednesday.txt")) and len(read_results("runs/my_video.txt"))
     for code in blocks(pages[0], "python"):
         exec(code, {})
     assert "[1 2]" in capsys.readouterr().out
-
-
-def test_the_examples_of_adapting_and_tuning_run(blob_checkpoint, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    for seed, name in enumerate(["monday", "tuesday", "wednesday", "my_video"], start=20):
-        write_video(tmp_path / f"{name}.mp4", 20, seed)
-    write_sequence(tmp_path / "my_sequences" / "a", 12, seed=20)
-    quicker = dict(adapt=["--minutes", 0.01], tune=["--trials", 2])
-    for page in ("adapting", "tracker"):
-        for command in commands(ROOT / "docs" / f"{page}.md"):
-            if command[0] in ("adapt", "label", "track") and "--checkpoint" not in command:
-                command += ["--checkpoint", blob_checkpoint]
-            steadytrack(*command, *quicker.get(command[0], []))
-    assert len(read_results("tracks/wednesday.txt")) and len(read_results("runs/my_video.txt"))
 
 
 def test_the_examples_of_the_tracker_alone_run(capsys):
@@ -101,3 +94,29 @@ def test_the_example_of_inheriting_a_config_loads(tmp_path):
     (tmp_path / "mine.py").write_text(blocks(ROOT / "docs" / "training.md", "python")[0])
     sources = Config.fromfile(tmp_path / "mine.py").train_dataloader.dataset.sources
     assert (sources[0].data_root, sources[1].data_root[1]) == ("my/labelled", "my/stills")
+
+
+def test_a_new_detector_and_a_new_output_are_one_file_each(tmp_path):
+    from onnx import TensorProto, helper, save
+
+    rows = helper.make_tensor("rows", TensorProto.FLOAT, (1, 1, 5), [10, 10, 30, 50, 0.9])
+    graph = helper.make_graph(
+        [helper.make_node("Constant", [], ["rows"], value=rows)],
+        "one box",
+        [helper.make_tensor_value_info("image", TensorProto.FLOAT, (1, 3, 128, 192))],
+        [helper.make_tensor_value_info("rows", TensorProto.FLOAT, (1, 1, 5))],
+    )
+    opsets = [helper.make_opsetid("", 17)]
+    save(helper.make_model(graph, opset_imports=opsets, ir_version=8), tmp_path / "mine.onnx")
+    write_video(tmp_path / "a.mp4", 10)
+    script = ["import sys, steadytrack.cli"]
+    for code in blocks(ROOT / "docs" / "architecture.md", "python"):
+        path = Path(code.splitlines()[0].removeprefix("# "))
+        (folder := tmp_path / path.parent.name).mkdir()
+        (folder / path.name).write_text(code)
+        package = ".".join(["steadytrack", *path.parent.parts])
+        script.append(f"import {package} as package; package.__path__.append({str(folder)!r})")
+    program = "\n".join([*script, "steadytrack.cli.main()"])
+    track = "track", "a.mp4", "--model", "mine.onnx", "--out", "out", "--occupancy"
+    subprocess.run([sys.executable, "-c", program, *track], cwd=tmp_path, check=True)
+    assert (tmp_path / "out" / "a.occupancy.csv").read_text().endswith("0.300,1\n")
