@@ -1,7 +1,6 @@
 """Adapts the COCO YOLOX-nano to the first half of a dark sequence, and scores the second.
 
-No label is read but for the scores. It adds the missing rows to benchmarks/results/adapt.csv;
-delete that to measure again.
+No label is read but for the scores. It writes benchmarks/results/adapt.csv.
 """
 
 import argparse
@@ -9,11 +8,10 @@ import subprocess
 import sys
 import tempfile
 import time
-from functools import partial
 from pathlib import Path
 
 from footage import DATA, clip
-from ledger import record
+from results import record
 from scoring import scores
 
 from steadytrack import VideoTracker
@@ -47,4 +45,4 @@ if __name__ == "__main__":
         for light in ("night", "deep"):
             sequence = MOTSequence(DATA / camera)
             key = dict(camera=sequence.name, light=light, minutes=f"{minutes:g}")
-            record("adapt", key, partial(measure, sequence, light, minutes))
+            record("adapt", key, measure(sequence, light, minutes))

@@ -1,12 +1,10 @@
 """Checks the default runtime against plain float32 PyTorch, on three darkenings.
 
-It adds the missing rows to benchmarks/results/fast_path.csv; delete that to measure again.
+It writes benchmarks/results/fast_path.csv.
 """
 
-from functools import partial
-
 from footage import DATA, benchmark
-from ledger import record
+from results import record
 from scoring import scores
 
 from steadytrack import VideoTracker
@@ -20,4 +18,4 @@ def measure(seed: int, runtime: str) -> dict[str, float]:
 if __name__ == "__main__":
     for seed in range(3):
         for runtime in ("auto", "torch"):
-            record("fast_path", dict(seed=seed, runtime=runtime), partial(measure, seed, runtime))
+            record("fast_path", dict(seed=seed, runtime=runtime), measure(seed, runtime))

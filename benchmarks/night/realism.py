@@ -3,17 +3,17 @@
 It writes benchmarks/results/realism.csv and, for the eye, work_dirs/realism.png.
 """
 
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 from footage import DATA
-from ledger import record
+from results import record
 
 from steadytrack.formats.finding import find_sequences
 from steadytrack.lowlight.front_end import measures
 from steadytrack.lowlight.night import NightModel
 from steadytrack.lowlight.sensor import DarkSensor
+from steadytrack.lowlight.street import lit_street
 from steadytrack.media.drawing import brightened, caption
 from steadytrack.media.frames import FrameFolder
 from steadytrack.media.images import read_resized, resize, write_image
@@ -47,10 +47,11 @@ if __name__ == "__main__":
         ],
         "NightModel": [NightModel()(day, rng) for day in days],
         "DarkSensor": [DarkSensor.random(rng)(day, rng) for day in days],
+        "lit_street": [lit_street(day, rng) for day in days],
     }
     sheet = []
     for kind, images in kinds.items():
-        record("realism", dict(kind=kind), partial(describe, images))
+        record("realism", dict(kind=kind), describe(images))
         shown = [resize(brightened(one), (480, 300)) for one in images[:: len(images) // 4][:4]]
         sheet.append(caption(np.hstack(shown), [f"{kind}, brightened"]))
     write_image(Path("work_dirs", "realism.png"), np.vstack(sheet))

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+import numpy as np
 from footage import Clip
 
 from steadytrack import Tracker, VideoTracker
@@ -19,25 +20,28 @@ def scores(
 ) -> dict[str, float]:
     """Online tracking scores and the detector's own, combined over the clips.
 
-    Each of `presets` is given the same detections, and its scores are named like `PRESET HOTA`.
+    The detector is scored on the frames that it ran on. Each of `presets` is given the same
+    detections, which needs `every=1`, and its scores are named like `PRESET HOTA`.
     """
-    labels, found = {}, {}
+    labels, labels_seen, found = {}, {}, {}
     tracks: dict[str, dict[str, BoxTable]] = defaultdict(dict)
     for one in clips:
         others = {f"{preset} ": Tracker.from_preset(preset) for preset in presets}
-        histories, detections = defaultdict(list), []
+        histories, detections = defaultdict(list), {}
         for result in tracker.track(one.path):
             own = result.without_picture()
             histories[""].append(own)
             for prefix, other in others.items():
                 theirs = other.update(*result.detections, timestamp=own.timestamp)
                 histories[prefix].append(own._replace(tracks=theirs))
-            boxes, confidence, _ = result.detections
-            detections.append(BoxTable.of(result.frame.index + 1, -1, boxes, confidence))
+            if result.is_detected:
+                number, seen = result.index + 1, result.detections
+                detections[number] = BoxTable.of(number, -1, seen.boxes, seen.scores)
         for prefix, history in histories.items():
             tracks[prefix][one.name] = online_table(history)
-        labels[one.name], found[one.name] = one.labels, BoxTable.concatenate(detections)
-    detection = score_detections(labels, found).combined
+        labels[one.name], found[one.name] = one.labels, BoxTable.concatenate([*detections.values()])
+        labels_seen[one.name] = one.labels[np.isin(one.labels.frames, [*detections])]
+    detection = score_detections(labels_seen, found).combined
     row = {name: detection[name] for name in DETECTION}
     for prefix, tables in tracks.items():
         combined = score_sequences(labels, tables).combined

@@ -1,14 +1,13 @@
-"""CRTrack's tables 1 to 4 at nano scale, the scarce-label setting, and our recipe beside them.
+"""CRTrack's tables 1 to 4 at nano scale, and the scarce-label setting.
 
-It darkens the data under $STEADYTRACK_DATA, trains into work_dirs/night, and adds the missing rows
-to benchmarks/results/tables_*.csv. Run again, it goes on where it stopped.
+It darkens the data under $STEADYTRACK_DATA, trains into work_dirs/night, and writes
+benchmarks/results/tables_*.csv. Run again, it keeps its finished trainings and scores them anew.
 """
 
 from dataclasses import replace
-from functools import partial
 
 from footage import DATA, benchmark, clip
-from ledger import record
+from results import record
 from scoring import scores
 from training import WORK, Training, steadytrack
 
@@ -83,19 +82,19 @@ def associations() -> dict[str, tuple[Training, dict]]:
 
 
 def measure(training: Training, settings: dict, presets: tuple[str, ...] = ()) -> dict[str, float]:
-    """Without the front end, which the paper does not have."""
-    tracker = VideoTracker(checkpoint=training.checkpoint(), front_end=False, **settings)
+    """On every frame and without the front end, as in the paper."""
+    tracker = VideoTracker(checkpoint=training.checkpoint(), front_end=False, every=1, **settings)
     return scores(tracker, benchmark("night"), presets)
 
 
 def record_detector(training: Training) -> None:
-    measures = partial(measure, training, {}, ("ocsort", "bytetrack"))
+    measures = measure(training, {}, ("ocsort", "bytetrack"))
     record("tables_detectors", dict(training=training.name), measures)
 
 
 def record_associations() -> None:
     for name, run in associations().items():
-        record("tables_association", dict(tracker=name), partial(measure, *run))
+        record("tables_association", dict(tracker=name), measure(*run))
 
 
 def main() -> None:

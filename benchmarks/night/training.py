@@ -6,6 +6,7 @@ import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from footage import DATA
 from mmengine import Config
 
 from steadytrack.mm.engine.configs import read_config
@@ -15,6 +16,18 @@ WORK = Path("work_dirs", "night")
 
 def steadytrack(*arguments: object) -> None:
     subprocess.run([sys.executable, "-m", "steadytrack", *map(str, arguments)], check=True)
+
+
+def _use_all_of_the_data(config: Config) -> None:
+    """The shipped configs read the public downloads; the benchmark's copy has two more folders."""
+    scenes = [str(DATA / "night" / name) for name in ("MOT17", "MOT17-stride5")]
+    labelled, *others = config.train_dataloader.dataset.sources
+    labelled.data_root = scenes
+    if labelled.type == "MOTFrameDataset":
+        config.val_dataloader.dataset.data_root = scenes
+    for source in others:
+        if source.type == "UnlabelledDataset":
+            source.data_root = [str(DATA / "night" / "MOT15"), str(DATA / "night-stills")]
 
 
 @dataclass(frozen=True)
@@ -53,6 +66,7 @@ class Training:
         config.param_scheduler[-1].update(by_epoch=False, convert_to_iter_based=False)
         config.default_hooks.checkpoint.update(by_epoch=False, interval=100)
         config.log_processor.by_epoch = False
+        _use_all_of_the_data(config)
         config.merge_from_dict(self.changes)
         if self.after:
             config.load_from = str(self.after.checkpoint())

@@ -21,7 +21,7 @@ image_keys = ("img_id", "img_path", "ori_shape", "img_shape", "scale_factor")
 train_pipeline = [
     dict(type="LoadAnnotations"),
     dict(type="LoadResizedImage", scale=(960, 544), cache_gb=2),
-    dict(type="ObjectWindow", size=(320, 320)),
+    dict(type="ObjectWindow", size=(288, 384)),
     dict(type="YOLOXHSVRandomAug"),
     dict(type="AnyNightAugment"),
     front_end,
@@ -40,11 +40,11 @@ train_dataloader = dict(
     dataset=dict(type="MixedSources", sources=[]),
 )
 train_cfg = dict(type="ResumableIterLoop", max_iters=1500, val_interval=1_000_000)
-optim_wrapper = dict(type="BFloat16OptimWrapper", optimizer=dict(type="AnchoredAdam", lr=1e-3))
+optim_wrapper = dict(type="BFloat16OptimWrapper", optimizer=dict(type="RelativeMuon", lr=8e-4))
 param_scheduler = [
     dict(type="LinearLR", start_factor=0.05, by_epoch=False, end=40),
     dict(type="CosineAnnealingLR", eta_min_ratio=0.02, by_epoch=False),
 ]
-custom_hooks = [dict(type="FrozenNormHook")]
+custom_hooks = [dict(type="FrozenNormHook"), dict(type="BlendWithStartHook")]
 default_hooks = dict(checkpoint=dict(by_epoch=False, interval=250))
 log_processor = dict(by_epoch=False)

@@ -1,44 +1,68 @@
-# Our default recipe: daylight labels, seen through a new night at every step.
-_base_ = "../crtrack/yolox-nano_1xb8-8e_night.py"
+# The default recipe on public daylight labels of people: MOT17 and, if it is there, PASCAL VOC.
+_base_ = "../_base_/recipe.py"
 
-# A small detector that has learnt hidden people boxes many of them twice.
-model = dict(test_cfg=dict(nms=dict(iou_threshold=0.4)))
+data_root = "{{$STEADYTRACK_DATA:data}}"
+load_from = "yolox-nano"
+# An import statement would make MMEngine read this file as its other kind of config.
+is_folder = __import__("os").path.isdir
 
-front_end = dict(type="LowLightFrontEnd", stills=True)
-pipeline = [
-    dict(type="LoadAnnotations"),
-    dict(type="LoadResizedImage", scale=(960, 544), cache_gb=2),
-    dict(type="RandomWindow", size=(512, 352), zoom=(0.66, 1.5)),
-    dict(type="YOLOXHSVRandomAug", hue_delta=15),
-    dict(
-        type="RandomChoice",
-        transforms=[
-            [dict(type="LowLightAugment", image_scale=0.5)],
-            [dict(type="DarkSensorAugment")],
-            [],
-        ],
-        prob=[0.625, 0.25, 0.125],
-    ),
-    front_end,
-    dict(type="PackDetInputs"),
-]
 mot17 = dict(
-    _base_.labelled,
-    data_root=[f"{_base_.data_root}/MOT17", f"{_base_.data_root}/MOT17-stride5"],
-    pipeline=pipeline,
+    type="MOTFrameDataset",
+    data_root=[f"{data_root}/MOT17"],
+    split="fit",
+    min_visibility=0.1,
+    pipeline=_base_.train_pipeline,
 )
-mot15 = dict(mot17, data_root=f"{_base_.data_root}/MOT15", split="all", frame_step=3)
-train_dataloader = dict(sampler=dict(source_ratio=[7, 1]), dataset=dict(sources=[mot17, mot15]))
+# The benchmarks' copy of MOT17 has some of its scenes in a folder of their own.
+if is_folder(f"{data_root}/MOT17-stride5"):
+    mot17["data_root"].append(f"{data_root}/MOT17-stride5")
 
-load, pack = _base_.scoring_pipeline
-val_dataloader = dict(dataset=dict(pipeline=[load, front_end, pack]))
-test_dataloader = dict(dataset=dict(pipeline=[load, front_end, pack]))
+# Everyday photographs keep the model from fitting itself to a few cameras.
+people = dict(metainfo=dict(classes=("person",)), pipeline=_base_.train_pipeline)
+sources = [mot17]
+if is_folder(f"{data_root}/voc-people"):
+    sources.append(
+        dict(people, type="LabelledDataset", data_root=f"{data_root}/voc-people/train.json")
+    )
+elif is_folder(f"{data_root}/VOCdevkit"):
+    sources.append(
+        dict(
+            people,
+            type="VOCDataset",
+            data_root=f"{data_root}/VOCdevkit",
+            ann_file="VOC2007/ImageSets/Main/trainval.txt",
+            data_prefix=dict(sub_data_root="VOC2007/"),
+            filter_cfg=dict(filter_empty_gt=True),
+        )
+    )
+train_dataloader = dict(
+    sampler=dict(source_ratio=[1] * len(sources)), dataset=dict(sources=sources)
+)
+train_cfg = dict(max_iters=1500)
 
-train_cfg = dict(_delete_=True, type="ResumableIterLoop", max_iters=1500, val_interval=750)
-param_scheduler = [
-    dict(type="LinearLR", start_factor=0.05, by_epoch=False, end=40),
-    dict(type="CosineAnnealingLR", eta_min_ratio=0.05, by_epoch=False),
-]
-default_hooks = dict(checkpoint=dict(by_epoch=False, interval=250))
-log_processor = dict(by_epoch=False)
-custom_hooks = [dict(type="EMAHook", ema_type="FusedEMA", momentum=0.008, priority=49)]
+val_dataloader = dict(
+    batch_size=1,
+    num_workers=0,
+    sampler=dict(type="DefaultSampler", shuffle=False),
+    dataset=dict(
+        type="MOTFrameDataset",
+        data_root=mot17["data_root"],
+        split="dev",
+        frame_step=4,
+        test_mode=True,
+        pipeline=_base_.val_pipeline,
+    ),
+)
+test_dataloader = dict(
+    val_dataloader,
+    dataset=dict(
+        val_dataloader["dataset"],
+        data_root=f"{data_root}/night/MOT17",
+        split="val-half",
+        frame_step=1,
+    ),
+)
+val_evaluator = dict(type="DetectionMetric")
+test_evaluator = dict(type="DetectionMetric")
+val_cfg = dict(type="ValLoop")
+test_cfg = dict(type="TestLoop")

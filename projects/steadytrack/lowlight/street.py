@@ -19,7 +19,7 @@ def lit_street(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     long exposure blurs, and the codec flattens the shadows.
     """
     tones = 255 * (np.arange(256, dtype=np.float32) / 255) ** rng.uniform(1.0, 2.0)
-    pixels = cv2.LUT(image, tones.astype(np.float32))
+    pixels: np.ndarray = cv2.LUT(image, tones.astype(np.float32))
     pixels *= _pools_of_light(image, rng)
     pixels *= rng.uniform(15, 55) / (float(pixels[::8, ::8].mean()) + 1)
     pixels = _blurred(pixels + _lamps(image, rng), rng)

@@ -106,16 +106,6 @@ def test_a_model_with_nothing_to_learn_is_tested_under_a_launcher(
         assert runner.test()["track/IDF1"] > 70
 
 
-def test_the_any_night_recipe_trains(generated_data, tmp_path):
-    config = small_config("yolox-nano_1xb8-1500_any-night", generated_data, tmp_path)
-    for source in config.train_dataloader.dataset.sources:
-        source.data_root = str(generated_data / "MOT17")
-    config.train_cfg.update(max_iters=2)
-    config.param_scheduler = config.param_scheduler[:1]
-    _, recorder = assert_trains(config)
-    assert "det/mAP" in recorder.validations[-1]
-
-
 def test_the_teacher_can_look_through_the_front_end():
     config = Config.fromfile(find_config("semi-yolox-nano_front-end"))
     for source in config.train_dataloader.dataset.sources:

@@ -17,7 +17,7 @@ _LEAST_LENGTH = 8  # pixels; so does a shorter box
 class ObjectWindow(BaseTransform):
     """Zooms, mirrors and cuts a window of (width, height) `size` that holds one of the objects.
 
-    Each class in the picture is as likely as another to give that object. Boxes are clipped where
+    The fewer of a class the picture has, the likelier that object is of it. Boxes are clipped where
     the window cuts the picture, and stay as they were labelled at the picture's own edges.
 
     Args:
@@ -70,7 +70,8 @@ class ObjectWindow(BaseTransform):
         labels, is_target = results["gt_bboxes_labels"], ~results["gt_ignore_flags"]
         if not is_target.any() or np.random.uniform() < self.anywhere:
             return None
-        label = np.random.choice(np.unique(labels[is_target]))
+        classes, counts = np.unique(labels[is_target], return_counts=True)
+        label = np.random.choice(classes, p=(1 / counts) / (1 / counts).sum())
         return int(np.random.choice(np.flatnonzero(is_target & (labels == label))))
 
     def _draw_zoom(self, corners: np.ndarray | None) -> float:

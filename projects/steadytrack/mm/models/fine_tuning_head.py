@@ -7,7 +7,7 @@ from mmdet.registry import MODELS
 from mmdet.utils import reduce_mean
 from mmengine.structures import InstanceData
 from torch import Tensor
-from torch.nn.functional import softplus
+from torch.nn.functional import binary_cross_entropy_with_logits, softplus
 
 from steadytrack.mm.models.yolox_head import IgnoringYOLOXHead
 
@@ -18,8 +18,9 @@ class FineTuningYOLOXHead(IgnoringYOLOXHead):
 
     YOLOX teaches background to its objectness, which all classes share. Labels of people alone then
     make it unlearn every other object, while its class branch, which sees only positives, learns to
-    call anything a person. Here background is taught to the score, objectness × class, of each
-    class in the sample's `labelled_classes` (label indices; absent means all), and to no other.
+    call anything a person. Here the objectness loss is on the score, objectness × class, of each
+    class in the sample's `labelled_classes` (label indices; absent means all), and of no other.
+    Its target is the IoU at positives, so a trained YOLOX already meets it.
     """
 
     def loss_by_feat(
@@ -52,16 +53,19 @@ class FineTuningYOLOXHead(IgnoringYOLOXHead):
             )
             count = reduce_mean(positive.sum().float()).clamp(min=1)
 
-            is_background = objectness_target.view_as(objectness) == 0
-            is_absent = is_background & self._labelled(batch_img_metas, classes.device)
-            background = (_cost_of_absence(objectness, classes) * is_absent).sum()
-            classes, objectness, boxes = (
-                part.flatten(0, 1)[positive] for part in (classes, objectness, boxes)
+            is_decided = objectness_target.view_as(objectness) >= 0
+            is_taught = is_decided & self._labelled(batch_img_metas, classes.device)
+            positive = positive.view(classes.shape[:2])
+            score_target = torch.zeros_like(classes).index_put_((positive,), class_target)
+            score_losses = binary_cross_entropy_with_logits(
+                _logit_of_product(objectness, classes), score_target, reduction="none"
             )
+            # Without positives the box loss leaves the graph, and DDP would wait for its gradient.
+            box_loss = self.loss_bbox(boxes[positive], box_target) + 0 * boxes[positive].sum()
             return dict(
-                loss_cls=self.loss_cls(classes, class_target) / count,
-                loss_bbox=self.loss_bbox(boxes, box_target) / count,
-                loss_obj=(softplus(-objectness).sum() + background) / count,
+                loss_cls=self.loss_cls(classes[positive], class_target) / count,
+                loss_bbox=box_loss / count,
+                loss_obj=(score_losses * is_taught).sum() / count,
             )
 
     def _labelled(self, metas: Sequence[dict], device: torch.device) -> Tensor:
@@ -77,6 +81,6 @@ def _flattened(levels: Sequence[Tensor]) -> Tensor:
     return torch.cat([level.permute(0, 2, 3, 1).flatten(1, 2) for level in levels], dim=1)
 
 
-def _cost_of_absence(objectness: Tensor, classes: Tensor) -> Tensor:
-    """−log(1 − σ(objectness)·σ(classes)), in a form that stays finite for any logits."""
-    return softplus(objectness + classes - torch.logaddexp(softplus(objectness), classes))
+def _logit_of_product(first: Tensor, second: Tensor) -> Tensor:
+    """The logit of σ(first)·σ(second), in a form that stays finite for any logits."""
+    return first + second - torch.logaddexp(softplus(first), second)
