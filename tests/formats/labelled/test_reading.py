@@ -319,6 +319,7 @@ def test_what_is_skipped_is_counted(tmp_path):
     write_image(tmp_path / "a/003.jpg", resize(read_image(tmp_path / "a/003.jpg"), (80, 48)))
     found = read_labelled(file)
     assert sorted((+found.remarks).values()) == [1] * 7
+    assert all(f"a/00{index}.jpg" in " ".join(found.remarks) for index in (1, 2))
     halved = [(name, [side / 2 for side in box]) for name, box in scene(3)]
     assert [objects_of(one) for one in found.pictures] == [scene(0), halved, scene(4), scene(5)]
 
@@ -344,6 +345,17 @@ def test_a_name_is_the_same_however_it_was_typed(tmp_path):
     assert class_names_of([first, read_labelled(tmp_path / "b")]) == ("person", "car", "caf\xe9")
     with pytest.raises(InputError, match="an empty name"):
         class_names_of([read_labelled(yolo_set(tmp_path / "c", [0], names=("person", "")))])
+
+
+def test_names_that_one_set_tells_apart_stay_apart_unless_one_class_is_asked_for(tmp_path):
+    found = read_labelled(yolo_set(tmp_path, [0], names=("pedestrian", "people")))
+    assert label_indices(found, class_names_of([found]))["people"] == 1
+    assert set(label_indices(found, ["car", "person"]).values()) == {1}
+
+
+def test_one_part_of_a_yolo_set_has_the_sets_names(tmp_path):
+    found = read_labelled(yolo_set(tmp_path, TRAIN, VAL) / "images" / "val")
+    assert [objects_of(picture) for picture in found.pictures] == [scene(index) for index in VAL]
 
 
 def test_numbered_classes_take_the_given_names_and_public_scenes_show_people(tmp_path):

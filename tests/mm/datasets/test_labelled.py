@@ -37,6 +37,12 @@ def test_yolo_labels_work_in_a_stock_pipeline_and_score_under_the_stock_metric(t
     assert metric.evaluate(2)["coco/bbox_mAP"] == 1
 
 
+def test_yolo_classes_keep_their_numbers_though_one_has_no_box(tmp_path):
+    write(yolo_set(tmp_path, [0]) / "labels/train/000.txt", "1 0.5 0.5 0.2 0.2")
+    dataset = DATASETS.build(dict(type="YOLODataset", data_root=str(tmp_path)))
+    assert dataset.metainfo["classes"] == ("person", "car") and dataset.get_cat_ids(0) == [1]
+
+
 def test_filter_cfg_drops_pictures_without_boxes(tmp_path):
     write(yolo_set(tmp_path, range(3)) / "labels/train/001.txt", "")
     plain = dict(type="YOLODataset", data_root=str(tmp_path))
@@ -66,6 +72,13 @@ def test_a_picture_that_proves_damaged_does_not_end_training(tmp_path):
     assert training[0]["img_path"].endswith("001.jpg")
     with pytest.raises(InputError, match=r"000\.jpg"):
         testing[0]
+
+
+def test_pictures_with_nothing_in_them_give_no_score():
+    metric = METRICS.build(dict(type="DetectionMetric", classwise=True))
+    found = dict(bboxes=torch.ones(1, 4), labels=torch.tensor([0]), scores=torch.ones(1))
+    metric.process({}, [dict(img_id=0, instances=[], pred_instances=found)])
+    assert metric.evaluate(1) == {}
 
 
 def test_a_class_is_scored_only_where_it_is_labelled():

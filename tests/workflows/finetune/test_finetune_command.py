@@ -191,6 +191,7 @@ def test_bad_input_is_refused_before_anything_is_written(tmp_path, monkeypatch):
         (["nowhere"], "nowhere: no such file"),
         (["set", "--classes", "car", "dog"], "no training picture has a box of 'dog'"),
         (["set", "--val", "set"], "no box is left to learn from"),
+        (["set", "--val", mot(tmp_path / "numbered", [7])], "numbers but no names"),
         (["one"], "no box is left for validation"),
     ]:
         assert cause in refusal("finetune", *arguments, "--out", "out")

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import cache
 
 from steadytrack.errors import InputError
 from steadytrack.formats.labelled.sets import ClassKey, LabelledSet
@@ -12,9 +13,13 @@ _OTHER_WORDS = dict.fromkeys(("pedestrian", "pedestrians", "people", "persons"),
 
 
 def plain_name(name: str) -> str:
-    """The spelling under which two names are the same class."""
-    plain = re.sub(r"[\s_-]+", " ", _tidy(name)).strip().casefold()
-    return _OTHER_WORDS.get(plain, plain)
+    """The word under which two sets' or models' names are the same class."""
+    return _OTHER_WORDS.get(_spelling(name), _spelling(name))
+
+
+@cache
+def _spelling(name: str) -> str:
+    return re.sub(r"[\s_-]+", " ", _tidy(name)).strip().casefold()
 
 
 def _tidy(name: str) -> str:
@@ -27,7 +32,7 @@ def distinct_names(names: Sequence[str]) -> tuple[str, ...]:
     """Each class once, under its first spelling."""
     first: dict[str, str] = {}
     for name in names:
-        first.setdefault(plain_name(name), _tidy(name))
+        first.setdefault(_spelling(name), _tidy(name))
     return tuple(first.values())
 
 
@@ -41,20 +46,26 @@ def labelled_keys(found: LabelledSet) -> list[ClassKey]:
     return [key for key in dict.fromkeys([*found.class_keys, *used]) if key in used]
 
 
-def class_names_of(sets: Sequence[LabelledSet]) -> tuple[str, ...]:
-    """Every class that the sets label, in the order in which they come."""
-    names = []
+def class_names_of(sets: Sequence[LabelledSet], even_unused: bool = False) -> tuple[str, ...]:
+    """Every class that the sets label, or `even_unused` ones, in the order in which they come.
+
+    Names that one set tells apart stay apart, as VisDrone's `pedestrian` and `people` do.
+    """
+    names: list[str] = []
     for found in sets:
-        for key in labelled_keys(found):
-            if isinstance(key, str) and not _tidy(key):
-                raise InputError(f"{found.path}: a class that has boxes has an empty name")
-            if isinstance(key, int):
-                raise InputError(
-                    f"{found.path}: its classes have numbers but no names; give the names in that "
-                    "order, with --classes or in the dataset's metainfo"
-                )
-            names.append(PERSON if key is None else key)
-    return distinct_names(names)
+        keys = [*(found.class_keys if even_unused else ()), *labelled_keys(found)]
+        if any(isinstance(key, int) for key in keys):
+            raise InputError(
+                f"{found.path}: its classes have numbers but no names; give the names in that "
+                "order, with --classes or in the dataset's metainfo"
+            )
+        own = distinct_names([key for key in keys if isinstance(key, str)])
+        if "" in own:
+            raise InputError(f"{found.path}: a class has an empty name")
+        names += [name for name in own if _place_of(name, names) is None]
+        if None in keys and _place_of(PERSON, names) is None:
+            names.append(PERSON)
+    return tuple(names)
 
 
 def label_indices(found: LabelledSet, classes: Sequence[str]) -> dict[ClassKey, int]:
@@ -63,22 +74,26 @@ def label_indices(found: LabelledSet, classes: Sequence[str]) -> dict[ClassKey, 
     Classes that have only numbers are `classes` in order. A sequence's only class is people, or
     the first of `classes` if people are not among them.
     """
-    places = {plain_name(name): place for place, name in enumerate(classes)}
-    indices: dict[ClassKey, int] = {}
-    for key in labelled_keys(found):
+
+    def place(key: ClassKey) -> int | None:
         if key is None:
-            indices[key] = places.get(PERSON, 0)
-        elif isinstance(key, int):
-            if key < len(classes):
-                indices[key] = key
-        elif plain_name(key) in places:
-            indices[key] = places[plain_name(key)]
-    if not indices:
-        own = ", ".join(PERSON if key is None else str(key) for key in labelled_keys(found))
+            return _place_of(PERSON, classes) or 0
+        if isinstance(key, int):
+            return key if key < len(classes) else None
+        return _place_of(key, classes)
+
+    keys = labelled_keys(found)
+    labelled = {place(key) for key in keys} - {None}
+    if not labelled:
+        own = ", ".join(PERSON if key is None else str(key) for key in keys)
         raise InputError(f"{found.path} labels {own}, and not {' or '.join(classes)}")
     # An ignore region may spell its class in another way than the boxes do.
-    return indices | {
-        key: places[plain_name(key)]
-        for key in (PERSON, *found.class_keys)
-        if isinstance(key, str) and places.get(plain_name(key)) in indices.values()
-    }
+    places = {key: place(key) for key in (*keys, PERSON, *found.class_keys)}
+    return {key: at for key, at in places.items() if at is not None and at in labelled}
+
+
+def _place_of(name: str, classes: Sequence[str]) -> int | None:
+    for form in (_spelling, plain_name):
+        if form(name) in (forms := [form(one) for one in classes]):
+            return forms.index(form(name))
+    return None

@@ -46,7 +46,7 @@ def add_at_true_size(found: LabelledSet, pictures: Sequence[Picture], labels: Pa
         if all(picture.size) and picture.size != size:
             across, down = size[0] / picture.size[0], size[1] / picture.size[1]
             if abs(across / down - 1) > _SAME_SHAPE:
-                found.remarks[f"pictures skipped for another shape than {labels.name} states"] += 1
+                found.skip(picture.path, f"of another shape than {labels.name} states")
                 continue
             found.remarks["pictures resized since labelling; their boxes follow"] += 1
             boxes = [b._replace(corners=scaled(b.corners, across, down)) for b in picture.boxes]

@@ -56,8 +56,14 @@ class LabelledSet:
         try:
             return image_size(path)
         except InputError:
-            self.remarks[f"pictures skipped as unreadable, in {path.parent}"] += 1
+            self.skip(path, "unreadable")
             return None
+
+    def skip(self, path: Path, cause: str) -> None:
+        """Count a picture that is left out. The first of each cause is named."""
+        start = f"pictures skipped as {cause}"
+        earlier = (remark for remark in self.remarks if remark.startswith(start))
+        self.remarks[next(earlier, f"{start}, such as {path}")] += 1
 
     def add(self, picture: Picture) -> None:
         """Add a picture, less the boxes that nothing can be learnt from."""

@@ -62,8 +62,20 @@ def layout_of_folder(root: Path) -> Layout:
         places.append(root.parents[1])
     name_files = (place / name for place in places for name in _NAME_FILES)
     name_file = next(filter(Path.is_file, name_files), None)
-    names = read_text(name_file).rstrip().splitlines() if name_file else []
-    return Layout(dict(enumerate(names)), parts, folders)
+    if name_file is None:
+        return Layout(_names_of_whole_set(root), parts, folders)
+    return Layout(dict(enumerate(read_text(name_file).rstrip().splitlines())), parts, folders)
+
+
+def _names_of_whole_set(folder: Path) -> dict[int, str]:
+    """For one part, such as `valid` or `images/val`, from the data.yaml above it."""
+    for _ in range(2):
+        if folder.name.lower() != "images" and not part_named_in(folder.name):
+            break
+        folder = folder.parent
+        if (file := folder / "data.yaml").is_file():
+            return _class_names(_load(file), file)
+    return {}
 
 
 def layout_of_description(file: Path) -> Layout:

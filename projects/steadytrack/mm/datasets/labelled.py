@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from mmdet.datasets import BaseDetDataset
@@ -13,8 +12,7 @@ from steadytrack.errors import InputError
 from steadytrack.formats.labelled.classes import class_names_of, label_indices
 from steadytrack.formats.labelled.reading import read_labelled
 from steadytrack.formats.labelled.selection import select
-from steadytrack.formats.labelled.sets import ClassKey, LabelledSet, Picture
-from steadytrack.formats.labelled.yolo import read_yolo
+from steadytrack.formats.labelled.sets import ClassKey, Picture
 
 
 @DATASETS.register_module()
@@ -34,6 +32,8 @@ class LabelledDataset(BaseDetDataset):
         min_visibility: outside `test_mode`, objects less visible than this become ignore regions.
     """
 
+    _keeps_unused_classes = False
+
     def __init__(
         self,
         data_root: str | Sequence[str],
@@ -50,8 +50,8 @@ class LabelledDataset(BaseDetDataset):
         super().__init__(**kwargs)
 
     def load_data_list(self) -> list[dict]:
-        sets = [self._read(Path(root)) for root in self.roots]
-        classes = self._metainfo.get("classes") or class_names_of(sets)
+        sets = [read_labelled(root) for root in self.roots]
+        classes = self._metainfo.get("classes") or class_names_of(sets, self._keeps_unused_classes)
         self._metainfo["classes"] = classes = (classes,) if isinstance(classes, str) else classes
         others = [read_labelled(root) for root in self.without]
         items: list[dict] = []
@@ -86,9 +86,6 @@ class LabelledDataset(BaseDetDataset):
             self._damaged.add(idx)
             return None
 
-    def _read(self, root: Path) -> LabelledSet:
-        return read_labelled(root)
-
     def _item(self, picture: Picture, indices: dict[ClassKey, int]) -> dict[str, Any]:
         instances = [
             dict(
@@ -107,12 +104,7 @@ class LabelledDataset(BaseDetDataset):
 class YOLODataset(LabelledDataset):
     """YOLO labels: `data_root` is a data.yaml or its folder, or a folder of pictures and labels.
 
-    Without classes in `metainfo`, the labels are numbered as in the data.
+    Without classes in `metainfo`, it has all that the data names, in that order, with boxes or not.
     """
 
-    def _read(self, root: Path) -> LabelledSet:
-        if not root.exists():
-            raise InputError(f"{root}: no such file or folder")
-        found = read_yolo(root, root)
-        self._metainfo.setdefault("classes", tuple(found.class_keys))
-        return found
+    _keeps_unused_classes = True

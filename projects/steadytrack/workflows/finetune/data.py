@@ -52,6 +52,8 @@ class Data:
 
         if val:
             scored = read_labelled(val)
+            if not classes:
+                class_names_of([scored])  # Only the user can say what mere numbers stand for.
             training = [portion(found, TRAIN, [scored]) for found in sets]
             validation = [portion(scored, VAL, [])]
         else:

@@ -32,13 +32,17 @@ def class_scores(
         )
         return ClassScore(source, name, boxes, first, last)
 
+    # Scores get passed on, so they hold no more of a path than tells the sets apart.
+    paths = [portion.found.path.absolute() for portion in scored]
+    kept = 1 if len({path.name for path in paths}) == len(paths) else 2
+    titles = ["/".join(path.parts[-kept:]) for path in paths]
     rows = []
     for label, name in enumerate(data.classes):
         sources = [at for at, count in enumerate(counts) if count[label]]
         if sources:
             rows.append(row("det", "", name, sum(count[label] for count in counts)))
         for at in sources if len(sources) > 1 else ():
-            rows.append(row(f"set{at}", str(scored[at].found.path), name, counts[at][label]))
+            rows.append(row(f"set{at}", titles[at], name, counts[at][label]))
     return rows
 
 
