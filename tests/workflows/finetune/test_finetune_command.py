@@ -148,14 +148,17 @@ def test_a_stopped_run_goes_on_to_the_weights_of_an_unbroken_one(
     command = [*manual_commands()[2], "--checkpoint", blob_checkpoint]
 
     def terminate(runner):
-        if runner.iter == 2:
+        if runner.iter in (2, 5):
             signal.raise_signal(signal.SIGTERM)
 
     with slow_steps(150, terminate), pytest.raises(SystemExit) as stopped:
         steadytrack(*command)
     assert stopped.value.code == 143 and not Path("forklifts/model.pth").exists()
-    with slow_steps(150) as resumed:
+    with slow_steps(150, terminate) as resumed, pytest.raises(SystemExit):
         steadytrack(*command)
+    with slow_steps(150) as only_scoring:
+        steadytrack(*command)
+    assert not only_scoring.rates
     with slow_steps(150) as unbroken:
         steadytrack(*command, "--out", "unbroken")
     assert len(unbroken.rates) == 6 and resumed.rates == unbroken.rates[3:]

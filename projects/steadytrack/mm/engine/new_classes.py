@@ -18,7 +18,6 @@ class NewClassesConstructor(DefaultOptimWrapperConstructor):
         rows = [parameter for name, parameter in named if "conv_cls" in name]
         rest = [parameter for name, parameter in named if "conv_cls" not in name]
         rate = self.base_lr * self.paramwise_cfg["class_lr_mult"]
-        # AnchoredAdam would pull the rows back to where they knew nothing.
-        groups = [dict(params=rest), dict(params=rows, lr=rate, pull=0.0)]
+        groups = [dict(params=rest), dict(params=rows, lr=rate)]
         optimizer = OPTIMIZERS.build(self.optimizer_cfg, default_args=dict(params=groups))
         return OPTIM_WRAPPERS.build(self.optim_wrapper_cfg, default_args=dict(optimizer=optimizer))

@@ -11,7 +11,7 @@ from mmengine.runner import Runner
 UNPLANNED_STEPS = 10_000_000
 
 _RECENT_STEPS = 200
-_FINISHING_SECONDS = 3.0  # for the plot and the files
+_FINISHING_SECONDS = 5.0  # for the recipe's last step, the plot and the files
 _LEAST_TRAINING = 0.5  # of the time, however long reading and scoring take
 
 

@@ -38,10 +38,11 @@ class Record:
     rival: Metrics = field(default_factory=dict)
     after: Metrics = field(default_factory=dict)
     losses: list[float] = field(default_factory=list)
+    has_last_step: bool = False
 
 
 class _Stopped(Exception):
-    """Leaves the runner's loops once a signal has asked for it."""
+    """Leaves the runner's loops: a signal has asked for it, or no step is left."""
 
 
 def quiet_runner(config: Config, work_dir: Path) -> Runner:
@@ -70,7 +71,11 @@ def train(runner: Runner, budget: pacing.Budget, rival: nn.Module | None) -> Rec
     with stopping_gently(), suppress(_Stopped), ExitStack() as bars:
         hook = _TimedRunHook(budget, rival, bars)
         runner.register_hook(hook)
-        runner.train()
+        try:
+            runner.train()
+        except RuntimeError:
+            if not stop_requested.is_set():  # Else the signal has ended the data workers too.
+                raise
     return hook.record
 
 
@@ -86,6 +91,9 @@ class _TimedRunHook(Hook):
     def before_train(self, runner: Runner) -> None:
         if not self.record.before:
             self._score_starting_models(runner)
+        if self.record.has_last_step:
+            runner.val_loop.run()
+            raise _Stopped
         self._advance = self._bars.enter_context(progress_bar("Training", 100))
         self._stepped_at = self._saved_at = pacing.now()
 
@@ -100,6 +108,7 @@ class _TimedRunHook(Hook):
         self._budget.count_step(time - self._stepped_at)
         self._stepped_at = time
         is_last, is_stopping = self.is_last_train_iter(runner), stop_requested.is_set()
+        self.record.has_last_step = is_last
         self._show_progress(is_last)
         if is_last or is_stopping or time - self._saved_at > _SAVE_EVERY_SECONDS:
             runner.save_checkpoint(runner.work_dir, CHECKPOINT, by_epoch=False)
