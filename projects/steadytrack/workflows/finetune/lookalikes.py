@@ -27,7 +27,7 @@ def find_lookalikes(
 
     A label is absent if the detector finds none of its objects. Pictures are fitted to `size`.
     """
-    votes: dict[int, Counter] = defaultdict(Counter)
+    votes: dict[int, Any] = defaultdict(Counter)  # Summed scores, by the detector's label.
     in_turn = itertools.chain(*itertools.zip_longest(*(_examples(training, n) for n in labels)))
     for label, picture, boxes in itertools.islice(filter(None, in_turn), _MOST_PICTURES):
         with suppress(InputError):  # Training names a damaged picture when it passes over it.
