@@ -1,7 +1,7 @@
 """Line crossings from the default tracker, against those from the true labels.
 
 Needs $STEADYTRACK_DATA. Writes results/zones.csv in about a minute. Name a folder with NAME.txt
-for each sequence to score those tracks instead, and only print.
+for each sequence to take its tracks, if they have been made already.
 """
 
 import csv
@@ -76,11 +76,10 @@ def main():
         folder = Path(sys.argv[1] if sys.argv[1:] else out)
         rows = [row_for(MOTSequence(root), folder) for root in SEQUENCES]
     print(*rows, sep="\n")
-    if not sys.argv[1:]:
-        with (Path(__file__).parent / "results" / "zones.csv").open("w") as file:
-            table = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
-            table.writeheader()
-            table.writerows(rows)
+    with (Path(__file__).parent / "results" / "zones.csv").open("w") as file:
+        table = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
+        table.writeheader()
+        table.writerows(rows)
 
 
 if __name__ == "__main__":

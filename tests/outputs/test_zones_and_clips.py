@@ -15,6 +15,8 @@ from support.videos import encode
 
 from steadytrack.formats.mot_files import write_table
 from steadytrack.media.video import Video
+from steadytrack.outputs.visits.page import write_page
+from steadytrack.outputs.visits.records import Footage, write_footage
 from steadytrack.outputs.writers import clips
 from steadytrack.structures.box_table import BoxTable
 
@@ -56,7 +58,7 @@ def test_zones_are_counted_and_drawn(tmp_path, flags):
         *[("yard", "entry", "crossed"), ("yard", "exit", "crossed")] * 2,
         ("'=gate", "crossing", "left"),
     ]
-    assert float(events[0][3]) == pytest.approx(2.85, abs=0.11) and ":15:02." in events[0][4]
+    assert float(events[0][3]) == pytest.approx(2.85, abs=0.11) and ":02." in events[0][4]
     assert float(events[2][5]) == pytest.approx(0.4, abs=0.11)
     totals = rows(out / "door.zone_totals.csv", "event", "direction", "count")
     assert totals[:2] == [("crossing", "left", "1"), ("crossing", "right", "1")]
@@ -113,6 +115,17 @@ def test_one_page_lines_cameras_up_by_the_clock_and_links_only_to_its_files(tmp_
     lefts = [float(left) for left in re.findall(r'class="visit".*?left:([\d.]+)%', page)]
     seconds = np.array([14 / 24, 20 / 24, 2 / 24, 8 / 24, 2 / 12, 8 / 12])
     assert lefts == pytest.approx(100 * seconds, abs=3)
+
+
+@pytest.mark.parametrize(
+    ("second_start", "lanes"), [("22:16", ["yard"]), ("22:15", ["yard/a", "yard/b"])]
+)
+def test_a_folders_recordings_are_one_camera_unless_they_overlap(tmp_path, second_start, lanes):
+    for name, start in ("a", "22:15"), ("b", second_start):
+        footage = Footage(f"2024-03-01T{start}:00+01:00", 0.0, 60.5)
+        write_footage(tmp_path / "yard" / f"{name}.clips", footage)
+    write_page(tmp_path / "visits.html")
+    assert re.findall(r"<div>(.+)</div>", (tmp_path / "visits.html").read_text()) == lanes
 
 
 def test_a_page_that_is_not_ours_is_kept(tmp_path):

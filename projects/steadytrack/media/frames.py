@@ -172,7 +172,7 @@ class FrameFolder(Source):
     def _read_header(self) -> Header:
         length = len(self.images)
         if times := self._times_in_names:
-            start_time = datetime.fromtimestamp(times[0], timezone.utc)
+            start_time = datetime.fromtimestamp(times[0], timezone.utc).astimezone()
             rate = (length - 1) / (times[-1] - times[0])
             return Header(rate, length, can_seek=True, start_time=start_time)
         rate = self._given_rate or self._sequence.stated_frame_rate or DEFAULT_FRAME_RATE

@@ -7,7 +7,7 @@ import weakref
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterator
-from datetime import datetime, timezone
+from datetime import datetime
 from functools import cached_property
 
 from steadytrack.media.frames import Header, Source, counted
@@ -145,7 +145,7 @@ class Receiver(ABC):
         """The index and timestamp of a frame that has just arrived."""
         self.clock.advance(time.monotonic(), stated)
         if self.clock.index == 0:
-            self.inbox.announce(Header(frame_rate, start_time=datetime.now(timezone.utc)))
+            self.inbox.announce(Header(frame_rate, start_time=datetime.now().astimezone()))
         return self.clock.index, self.clock.timestamp
 
     def retry_pauses(self) -> Iterator[None]:

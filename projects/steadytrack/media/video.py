@@ -120,7 +120,8 @@ def recording_time(container: InputContainer) -> datetime | None:
             with suppress(ValueError):
                 time = datetime.strptime(container.metadata.get(key, ""), pattern)
                 if time.year >= _EARLIEST_YEAR:
-                    return time if time.tzinfo else time.astimezone()
+                    # UTC says nothing of where the camera was, so it is taken to be here.
+                    return time if time.utcoffset() else time.astimezone()
     return None
 
 

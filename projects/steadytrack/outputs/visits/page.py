@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
@@ -21,6 +22,7 @@ from steadytrack.system.files import replacing
 _LATER_HOUR = re.compile(r"-\d{8}-\d{4}(-\d+)?$")  # how a live source's files are named
 _TICK_SECONDS = (1, 5, 10, 30, 60, 300, 600, 1800, 3600, 7200, 21_600, 43_200, 86_400)
 _MOST_TICKS = 9
+_CLOCK_ERROR = 10.0  # seconds by which a recorder's consecutive files may seem to overlap
 
 
 @dataclass(frozen=True)
@@ -107,13 +109,24 @@ def _cameras(out: Path) -> list[_Camera]:
         if footage := read_footage(folder):
             recording = _recording(folder.relative_to(out), footage)
             by_camera[_camera_name(recording), recording.zone is None].append(recording)
-    cameras = []
-    for number, ((name, _), recordings) in enumerate(sorted(by_camera.items()), start=1):
+    rows = []
+    for (name, _), recordings in sorted(by_camera.items()):
         recordings.sort(key=lambda recording: recording.origin + recording.footage.start)
+        if any(_overlap(*pair) for pair in pairwise(recordings)):  # No one camera made these.
+            rows += [(recording.name, [recording]) for recording in recordings]
+        else:
+            rows.append((name, recordings))
+    cameras = []
+    for number, (name, recordings) in enumerate(rows, start=1):
         clips = [(recording, clip) for recording in recordings for clip in recording.footage.clips]
         cards = [_Card(f"visit-{number}-{nth}", *pair) for nth, pair in enumerate(clips, start=1)]
         cameras.append(_Camera(name, recordings, cards))
     return cameras
+
+
+def _overlap(earlier: _Recording, later: _Recording) -> bool:
+    shared = earlier.origin + earlier.footage.end - (later.origin + later.footage.start)
+    return shared > _CLOCK_ERROR
 
 
 def _recording(folder: Path, footage: Footage) -> _Recording:
