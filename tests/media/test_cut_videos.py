@@ -14,6 +14,12 @@ from steadytrack.media.video_writer import VideoWriter
 IMAGES = np.random.default_rng(0).integers(0, 255, (60, 48, 64, 3), np.uint8)
 
 
+@pytest.fixture(autouse=True, params=[1, 8])
+def cores(request, monkeypatch):
+    """A decoder on several threads reports damage some packets late."""
+    monkeypatch.setattr("steadytrack.media.video.usable_cores", lambda: request.param)
+
+
 @pytest.mark.parametrize("suffix", [".mkv", ".avi", ".mp4"])
 def test_a_cut_file_is_reported_after_its_frames_and_a_whole_one_is_not(tmp_path, suffix):
     path = tmp_path / f"a{suffix}"
@@ -72,6 +78,21 @@ def test_damage_costs_a_few_frames_and_the_rest_keep_their_numbers(tmp_path, nam
     assert 0 < video.lost_frames == 100 - len(frames) < 30 and "lost to damage" in video.losses()
     for frame in frames[-20:]:
         assert frame.index == number_in(frame.image) == round(10 * frame.timestamp)
+
+
+@pytest.mark.parametrize("packet", [0, 24, 28, 29])
+def test_damage_at_either_end_is_counted(tmp_path, packet):
+    path = tmp_path / "a.mp4"
+    encode(path, numbered_images(30), options={"g": "5", "bf": "0"})
+    with av.open(str(path)) as container:
+        position = [packet.pos for packet in container.demux()][packet]
+    content = bytearray(path.read_bytes())
+    content[position : position + 40] = bytes(40)
+    path.write_bytes(content)
+    video = Video(path)
+    frames = list(video.frames())
+    assert 0 < video.lost_frames == 30 - len(frames) <= 6
+    assert all(frame.index == number_in(frame.image) for frame in frames[:20])
 
 
 def test_a_video_plays_before_it_is_closed(tmp_path):

@@ -2,6 +2,7 @@
 
 import bisect
 import math
+from collections import deque
 from collections.abc import Callable, Iterator
 
 import av
@@ -11,6 +12,7 @@ from steadytrack.media.decoding import DecodedFrame, has_own_clock, pixel_aspect
 
 # Matroska has less than this between packets, unless its reader skipped over damage.
 _MOST_BYTES_BETWEEN_PACKETS = 1024
+_MOST_IN_DECODER = 32  # frames
 # In seconds. A greater leap of the clock, on or back, is where two recordings were joined.
 _LONGEST_LOSS, _LONGEST_REORDERING = 30.0, 2.0
 
@@ -39,6 +41,8 @@ class Timeline:
         self._ticks: list[int] = []
         self._origin: int | None = None
         self._index, self._timestamp = -1, -math.inf
+        self._last_ticks: deque[int] = deque(maxlen=_MOST_IN_DECODER)
+        self._shown_until = 0  # a tick
         self._has_jumped = False
         self._failed_packets = 0  # since the last picture
         self._damaged_at: float | None = None  # a tick, until the next key frame after it
@@ -62,9 +66,16 @@ class Timeline:
                 self._note_damage(packet)
                 continue
             for picture in pictures:
+                self._shown_until = max(self._shown_until, picture.pts or 0)
                 if self._advance(picture):
                     yield DecodedFrame(self._index, self._timestamp, picture, aspect)
-        self.lost += self._failed_packets
+        self.lost += max(self._failed_packets, self._count_never_shown())
+
+    def _count_never_shown(self) -> int:
+        """A decoder on several threads gives up its last frames in silence if one is damaged."""
+        # The second field of an interlaced frame is a packet too, half a frame later.
+        later = (self._tick_length * (tick - self._shown_until) for tick in self._last_ticks)
+        return sum(seconds * self._frame_rate > 0.75 for seconds in later)
 
     def _video_packets(self) -> Iterator[av.Packet]:
         end_of_last = math.inf
@@ -79,6 +90,8 @@ class Timeline:
                 continue
             if packet.is_corrupt:
                 self._note_damage(packet)
+            if packet.pts is not None and not packet.is_discard:
+                self._last_ticks.append(packet.pts)
             self.packets += packet.size > 0
             last_tick = (packet.pts or packet.dts or 0) + (packet.duration or 0)
             self.reached = max(self.reached, last_tick * self._tick_length)

@@ -16,11 +16,13 @@ from steadytrack.media.decoding import nominal_rate, require_video
 from steadytrack.media.frames import Header, Source, printable
 from steadytrack.media.timeline import Timeline
 from steadytrack.structures.frames import RawFrame
+from steadytrack.system.threads import usable_cores
 
 _END_TOLERANCE = 1.0  # seconds
 _END_TOLERANCE_OF_MP4 = 1.5  # frames
 # With this flag an AVI is read by its index, so that frames after damage keep their places.
 _OPTIONS = {"fflags": "+sortdts"}
+_MOST_THREADS = 8
 _EARLIEST_YEAR = 1990  # Devices with no clock write 1904 or 1970.
 
 
@@ -35,6 +37,9 @@ class Video(Source):
         self.lost_frames = 0
         seeks = start > 0 and self.can_seek
         with self._open() as container:
+            # Decoding several frames at once delays each, which only a live source would mind.
+            decoder = container.streams.video[0].codec_context
+            decoder.thread_type, decoder.thread_count = "AUTO", min(usable_cores(), _MOST_THREADS)
             timeline = Timeline(container, self.frame_rate, lambda: self._frame_ticks)
             for frame in read_recording(container, timeline, self._label, start if seeks else 0):
                 if frame.timestamp >= end:
