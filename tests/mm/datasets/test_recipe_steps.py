@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from steadytrack.lowlight.street import lit_street
 from steadytrack.mm.datasets.low_light import AnyNightAugment
 from steadytrack.mm.datasets.object_window import ObjectWindow
 
@@ -59,8 +60,14 @@ def test_each_kind_of_night_darkens_the_day_and_leaves_the_night():
     for chances in np.eye(3):
         np.random.seed(0)
         darken = AnyNightAugment(*chances)
-        night = darken(dict(img=day))["img"]
+        night = darken(dict(picture([]), img=day))["img"]
         assert night.shape == day.shape and night.dtype == np.uint8 and np.median(night) < 70
         nights.add(night.tobytes())
-        np.testing.assert_array_equal(darken(dict(img=day // 4))["img"], day // 4)
-    assert len(nights) == 3 and AnyNightAugment(0, 0, 0)(dict(img=day))["img"] is day
+        np.testing.assert_array_equal(darken(dict(picture([]), img=day // 4))["img"], day // 4)
+    assert len(nights) == 3 and AnyNightAugment(0, 0, 0)(dict(picture([]), img=day))["img"] is day
+
+
+def test_no_lamp_is_put_in_front_of_an_object():
+    black, left_half = np.zeros((200, 400, 3), np.uint8), np.array([[-5, -5, 200, 200]])
+    nights = np.array([lit_street(black, np.random.default_rng(n), left_half) for n in range(6)])
+    assert nights[:, :, :170].max() < 40 and nights[:, :, 200:].max() == 255

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from mmcv.transforms import BaseTransform
 from mmdet.registry import TRANSFORMS
+from mmdet.structures.bbox import autocast_box_type
 
 from steadytrack.lowlight.night import NightModel
 from steadytrack.lowlight.sensor import DarkSensor
@@ -58,9 +59,10 @@ class AnyNightAugment(BaseTransform):
         unlit: a nearly black one, by a random `DarkSensor`.
     """
 
-    def __init__(self, street: float = 0.3, dusk: float = 0.15, unlit: float = 0.2) -> None:
+    def __init__(self, street: float = 0.3, dusk: float = 0.15, unlit: float = 0.25) -> None:
         self.thresholds = np.cumsum([street, dusk, unlit])
 
+    @autocast_box_type()
     def transform(self, results: dict) -> dict:
         image, rng = results["img"], _seeded_generator()
         # Darkening a night picture would leave labels on nothing, and so teach ghosts.
@@ -68,7 +70,7 @@ class AnyNightAugment(BaseTransform):
             return results
         is_street, is_dusk, is_unlit = rng.uniform() < self.thresholds
         if is_street:
-            results["img"] = lit_street(image, rng)
+            results["img"] = lit_street(image, rng, results["gt_bboxes"].numpy())
         elif is_dusk:
             results["img"] = NightModel()(image, rng, scale=0.5)
         elif is_unlit:

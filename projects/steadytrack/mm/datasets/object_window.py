@@ -30,7 +30,7 @@ class ObjectWindow(BaseTransform):
         self,
         size: tuple[int, int],
         zoom: tuple[float, float] = (0.6, 1.4),
-        anywhere: float = 0.15,
+        anywhere: float = 0.2,
         far: float = 0.2,
         far_length: tuple[float, float] = (24, 96),
     ) -> None:
