@@ -6,23 +6,20 @@ import cv2
 import numpy as np
 import pytest
 from support.blobs import SIZE, blob_frames
+from support.boxes import BlockFinder
 from support.commands import refusal, steadytrack
 from support.jobs import run_job, small_config
 
-from steadytrack import Tracker, VideoTracker
+from steadytrack import VideoTracker
 from steadytrack.errors import InputError
 from steadytrack.evaluation.summary import score_sequences
 from steadytrack.formats.sequences import MOTSequence
-from steadytrack.lowlight.front_end import FrontEnd
 from steadytrack.lowlight.sensor import DarkSensor
 from steadytrack.media.images import read_image, read_resized, write_image
 from steadytrack.media.video_writer import VideoWriter
 from steadytrack.mm.datasets.front_end import LowLightFrontEnd
 from steadytrack.outputs.tally import Tally
 from steadytrack.pipeline.history import online_table
-from steadytrack.pipeline.video_tracker import TrackedFrame
-from steadytrack.structures.detections import Detections
-from steadytrack.structures.frames import Frame
 
 
 def write_dark(folder, count=12):
@@ -70,13 +67,9 @@ def test_track_says_what_it_applied(track, tmp_path):
 
 def test_an_empty_street_and_a_blind_camera_read_differently():
     def summary(image):
-        frame, tally = Frame(image, 0, 0.0, SIZE), Tally("a")
-        nothing = Detections(np.empty((0, 4)), np.empty(0), np.empty(0, int))
-        result = TrackedFrame(
-            frame, nothing, Tracker().update(*nothing), None, FrontEnd().enhance(frame)
-        )
+        result, tally = VideoTracker(BlockFinder(contrast=255)).stream().update(image), Tally("a")
         list(tally.watching_tracks(tally.watching_detections([result])))
-        return tally.summary()
+        return tally.summary("a", "", []).text
 
     street = np.full((*SIZE[::-1], 3), 90, np.uint8)
     street[:64] = 50
