@@ -103,7 +103,12 @@ class TracedYOLOX(TracedDetector):
         """Priors, box encodings, scores and labels, where objectness leaves a score possible."""
         head = self.detector.bbox_head
         located = head.multi_level_reg_convs[level](features)
-        objectness = head.multi_level_conv_obj[level](located).flatten().sigmoid()
+        # One convolution for both costs no more than each would.
+        layers = head.multi_level_conv_reg[level], head.multi_level_conv_obj[level]
+        weight = torch.cat([layer.weight for layer in layers])
+        bias = torch.cat([layer.bias for layer in layers])
+        outputs = nn.functional.conv2d(located, weight, bias)[0].flatten(1)
+        objectness = outputs[4].sigmoid()
         # The first place is always taken, since a convolution cannot run on nothing.
         is_first = torch.ones_like(objectness).cumsum(0) == 1
         places = ((objectness >= self.settings.score_thr) | is_first).nonzero()[:, 0]
@@ -114,8 +119,7 @@ class TracedYOLOX(TracedDetector):
         patches = _patches(reduce(lambda values, layer: layer(values), dense, features), points)
         classes = head.multi_level_conv_cls[level](last(patches))
         best, labels = classes[0].flatten(1).max(dim=0)
-        encoded = head.multi_level_conv_reg[level](located)[0].flatten(1)[:, places].T
-        return priors, encoded, best.sigmoid() * objectness[places], labels
+        return priors, outputs[:4, places].T, best.sigmoid() * objectness[places], labels
 
 
 class TracedRTMDet(TracedDetector):
@@ -176,7 +180,10 @@ def _grid(level: Tensor, stride: int) -> Tensor:
 
 def _patches(features: Tensor, points: Tensor) -> Tensor:
     """The 3×3 surroundings of (K, 2) points x, y in (1, C, H, W) features, as (1, C, 3, 3K)."""
-    padded, steps = nn.functional.pad(features, (1, 1, 1, 1)), torch.arange(3)
+    # With channels last, each place is copied as one run of memory, which is many times quicker.
+    padded = nn.functional.pad(features.permute(0, 2, 3, 1), (0, 0, 1, 1, 1, 1))
+    steps = torch.arange(3)
     rows = points[None, :, 1, None] + steps[:, None, None]
     columns = points[None, :, 0, None] + steps
-    return padded.flatten(2)[:, :, (rows * padded.shape[3] + columns).flatten(1)]
+    places = (rows * padded.shape[2] + columns).flatten(1)
+    return padded.flatten(1, 2)[:, places].permute(0, 3, 1, 2)
