@@ -1,7 +1,7 @@
 """Each detector's speed, what `track` adds to it, and how soon a warm start has tracked a frame.
 
 Needs $STEADYTRACK_DATA, Linux and an idle machine. Writes results/detectors_speed.csv and
-results/warm_start.csv in about two minutes.
+results/warm_start.csv in about three minutes.
 """
 
 import argparse
@@ -24,6 +24,7 @@ from scenes import DATA, FRAMES, busy
 from steadytrack.cli import main as steadytrack
 from steadytrack.media.sources import open_source
 from steadytrack.runtimes.loading import open_model
+from steadytrack.runtimes.sessions import onnxruntime
 
 FILES = "yolox_nano_coco.onnx", "rtmdet_nano_person.onnx", "deimv2_atto_coco.onnx"
 MODELS = {"yolox-nano": "yolox-nano"} | {name: str(DATA / "test-models" / name) for name in FILES}
@@ -54,43 +55,49 @@ def decode(clip: Path) -> None:
             pass
 
 
-def bare_network(clip: Path, model: str) -> Callable[[], None]:
-    """Runs the session once for each frame, on inputs that were made beforehand."""
+def bare_network(clip: Path, model: str, alone: bool) -> Callable[[], None]:
+    """Runs a session once for each frame, on inputs made beforehand; if `alone`, on all cores."""
     detector = open_model(model, None)
     frames = itertools.islice(open_source(clip).frames(detector.info.input_size), 0, None, 15)
-    with mock.patch.object(detector.session, "run", wraps=detector.session.run) as recorder:
-        detector.detect(list(frames), alone=False)
-    calls = [call.args for call in recorder.call_args_list]
+    real_run = onnxruntime.InferenceSession.run
+    with mock.patch.object(
+        onnxruntime.InferenceSession, "run", autospec=True, side_effect=real_run
+    ) as spy:
+        detector.detect(list(frames), alone)
 
     def run() -> None:
-        for arguments in itertools.islice(itertools.cycle(calls), FRAMES):
-            detector.session.run(*arguments)
+        for call in itertools.islice(itertools.cycle(spy.call_args_list), FRAMES):
+            real_run(*call.args)
 
     return run
+
+
+def overhead(seconds: dict[str, float]) -> float:
+    tracking = (seconds["whole"] - seconds["first"]) * FRAMES / (FRAMES - 1)
+    return round(tracking / (seconds["decoding"] + seconds["network"]), 3)
 
 
 def per_frame(clip: Path, name: str, rounds: int) -> dict:
     model, cores = MODELS[name], os.sched_getaffinity(0)
     jobs = dict(whole=lambda: track(clip, model), first=lambda: track(clip, model, *ONE_FRAME))
     jobs["first"]()  # This exports and compiles what it has to.
-    wall = quickest(rounds, time.perf_counter, **jobs)
+    bare = dict(decoding=lambda: decode(clip), network=bare_network(clip, model, alone=True))
+    wall = quickest(rounds, time.perf_counter, **jobs, **bare)
 
     # On one core nothing runs side by side, so no cost can hide behind another.
     os.sched_setaffinity(0, {max(cores)})
-    jobs |= dict(decoding=lambda: decode(clip), network=bare_network(clip, model))
-    cpu = quickest(rounds, time.process_time, **jobs)
+    bare["network"] = bare_network(clip, model, alone=False)
+    cpu = quickest(rounds, time.process_time, **jobs, **bare)
     os.sched_setaffinity(0, cores)
 
-    decoding, network = (1000 * cpu[part] / FRAMES for part in ("decoding", "network"))
-    tracking = 1000 * (cpu["whole"] - cpu["first"]) / (FRAMES - 1)
     return {
         "detector": name,
         "cores": len(cores),
         "frames/s": round((FRAMES - 1) / (wall["whole"] - wall["first"]), 1),
-        "decoding, ms on one core": round(decoding, 2),
-        "network, ms on one core": round(network, 2),
-        "track, ms on one core": round(tracking, 2),
-        "track / (decoding + network)": round(tracking / (decoding + network), 3),
+        "track / (decoding + network)": overhead(wall),
+        "the same on one core": overhead(cpu),
+        "decoding, ms on one core": round(1000 * cpu["decoding"] / FRAMES, 2),
+        "network, ms on one core": round(1000 * cpu["network"] / FRAMES, 2),
     }
 
 

@@ -17,7 +17,6 @@ from steadytrack.runtimes.sessions import open_session
 from steadytrack.structures.detections import Detections
 from steadytrack.structures.model_info import ModelInfo, require_known_version
 from steadytrack.system.files import content_hash, replacing
-from steadytrack.system.text import read_text
 
 FORMAT_VERSION = 1
 DESCRIPTION, DETECTOR, EMBEDDER = "model.json", "detector.onnx", "embedder.onnx"
@@ -80,9 +79,8 @@ def _checksum(description: dict, networks: list[Path]) -> str:
 
 
 def _read_description(path: Path) -> tuple[ModelInfo, Padding, bool]:
-    text = read_text(path)
     try:
-        described = json.loads(text)
+        described = json.loads(path.read_bytes())
         require_known_version(described["version"], FORMAT_VERSION, str(path.parent))
         model = described["model"]
         info = ModelInfo.checked(model["input_size"], model["classes"], tracker=model["tracker"])
@@ -91,5 +89,7 @@ def _read_description(path: Path) -> tuple[ModelInfo, Padding, bool]:
         return info, padding, bool(described["has_embedder"])
     except InputError:
         raise
-    except (ValueError, KeyError, TypeError):
-        raise InputError(f"{path}: not the description of an export; export again") from None
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        raise InputError(
+            f"{path}: missing, or not the description of an export; export again"
+        ) from None
