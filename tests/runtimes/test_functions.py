@@ -1,11 +1,14 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
+from support.blobs import write_video
 from support.detectors import as_frame
 
+from steadytrack import VideoTracker
 from steadytrack.errors import InputError
 from steadytrack.runtimes.classes import COCO_CLASSES
 from steadytrack.runtimes.loading import open_model, tracked_classes
@@ -28,6 +31,20 @@ def test_boxes_come_back_in_the_sources_pixels(kind):
     assert found.boxes.tolist() == [[2, 4, 22, 24], [42, 4, 62, 24]]
     assert [tracked[label] for label in found.labels] == ["class1", "class3"]
     assert detect([kind([])] * 3)[0].boxes.shape == (0, 4)
+
+
+def test_it_is_tracked_with_no_flag_under_its_own_numbers():
+    stream = VideoTracker(lambda image: FOUND, size=(64, 32)).stream()
+    *_, last = (stream.update(np.full((64, 128, 3), 120, np.uint8)) for _ in range(5))
+    assert sorted(last.tracks.labels) == [0, 2]
+
+
+def test_the_manuals_example_runs(tmp_path, monkeypatch, capsys):
+    page = (Path(__file__).parents[2] / "docs" / "models.md").read_text()
+    write_video(tmp_path / "street.mp4", 5)
+    monkeypatch.chdir(tmp_path)
+    exec(page.split("```python")[1].split("```")[0], {})
+    assert "[1]" in capsys.readouterr().out
 
 
 def test_classes_name_its_labels_or_choose_among_them():

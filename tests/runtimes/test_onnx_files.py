@@ -159,6 +159,9 @@ def test_files_that_cannot_be_used(tmp_path):
     for name, cause in causes.items():
         with pytest.raises(InputError, match=cause):
             run(tmp_path / f"{name}.onnx")
+    turned = dict(metadata=ULTRALYTICS | {"task": "obb"})
+    with pytest.raises(InputError, match="not for upright boxes"):
+        run(write_constant_network(tmp_path / "obb.onnx", UNDECODED, **turned))
     with pytest.raises(InputError, match="takes no checkpoint"):
         open_model(whole, "model.pth")
 

@@ -79,5 +79,5 @@ def test_track_sends_nothing_and_a_second_run_needs_no_torch(folder, blob_checkp
 
     home = folder / "home"
     written = {path.relative_to(home).parts[:2] for path in home.rglob("*") if path.is_file()}
-    # Matplotlib, which MMEngine imports, keeps a list of fonts.
-    assert written - {(".cache", "matplotlib")} == {(".cache", "steadytrack")}
+    # MMEngine imports Matplotlib, which keeps a list of fonts, and YAPF, which keeps its grammar.
+    assert written - {(".cache", "matplotlib"), (".cache", "YAPF")} == {(".cache", "steadytrack")}

@@ -28,7 +28,8 @@ def run(args: argparse.Namespace) -> None:
         from steadytrack.mm.inference.onnx_export import export_onnx, is_exportable, network_files
 
         module, info = load_model(model, checkpoint, args.classes)
-        tracked_classes(info, args.classes)
+        if args.classes and tracked_classes(info, args.classes) != info.classes:
+            raise InputError("this model is exported with all its classes; choose when you track")
         if not is_exportable(module):
             raise InputError("only YOLOX and RTMDet, with plain NMS and our trackers, are exported")
         claim.begin()

@@ -81,7 +81,7 @@ def resolve(
         return name, str(zoo.coco_weights(str(name))) if name in zoo.MODEL_NAMES else None
     if name is None and checkpoint in zoo.MODEL_NAMES:
         name = str(checkpoint)
-    if "://" in str(checkpoint):
+    if "://" in str(checkpoint) and not str(checkpoint).startswith(zoo.WEB):
         return name, str(_mm_loader().local_checkpoint(str(checkpoint)))
     return name, str(zoo.locate_checkpoint(checkpoint))
 

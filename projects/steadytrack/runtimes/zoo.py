@@ -8,6 +8,7 @@ from steadytrack.runtimes.download import fetch
 
 DEFAULT_MODEL = "yolox-nano"
 HUGGING_FACE = "hf:"
+WEB = ("http://", "https://")
 
 _MEGVII = "https://github.com/Megvii-BaseDetection/YOLOX/releases/download/0.1.1rc0"
 _OPENMMLAB = "https://download.openmmlab.com/mmdetection/v2.0/yolox"
@@ -50,7 +51,7 @@ def locate_checkpoint(location: str | Path) -> Path:
     """The local file for a path, a URL or a model's name."""
     if location in MODEL_NAMES:
         return coco_weights(str(location))
-    if str(location).startswith(("http://", "https://")):
+    if str(location).startswith(WEB):
         return fetch(str(location))
     if not Path(location).is_file():
         raise InputError(f"{location}: no such checkpoint")

@@ -4,6 +4,7 @@ from mmdet.registry import MODELS
 from mmengine.config import Config
 from mmengine.hub import get_config
 from mmengine.registry import init_default_scope
+from support.commands import refusal
 from support.jobs import small_config
 
 from steadytrack.association.presets import load_preset, preset_text
@@ -103,6 +104,8 @@ def test_a_model_of_the_users_classes_tracks_them_all(two_classes, tmp_path):
     torch.save(two_classes[2], tmp_path / "a.pth")
     _, info = load_model(None, str(tmp_path / "a.pth"), None)
     assert tracked_classes(info, None) == ("car", "person")
+    export = "export", "--checkpoint", tmp_path / "a.pth", "--out", tmp_path / "out"
+    assert "with all its classes" in refusal(*export, "--classes", "car")
 
 
 def test_weights_that_are_not_finite_are_refused(two_classes):

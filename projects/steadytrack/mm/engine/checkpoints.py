@@ -12,7 +12,7 @@ from steadytrack.errors import InputError
 from steadytrack.mm.compat.checkpoint_types import load_listed_types
 from steadytrack.mm.engine.megvii import from_megvii, has_megvii_names
 from steadytrack.runtimes.download import discard_download
-from steadytrack.runtimes.zoo import locate_checkpoint
+from steadytrack.runtimes.zoo import WEB, locate_checkpoint
 from steadytrack.system.files import cache_entry, replacing
 
 _NAMED_URLS = {
@@ -60,7 +60,7 @@ def read_checkpoint(location: str | Path) -> dict:
 def local_checkpoint(location: str | Path) -> Path:
     """As `locate_checkpoint`, with MMEngine's schemes too: `open-mmlab://`, `s3://` and so on."""
     scheme, is_address, name = str(location).partition("://")
-    if not is_address or scheme in ("http", "https"):
+    if not is_address or str(location).startswith(WEB):
         return locate_checkpoint(location)
     if scheme in _NAMED_URLS:
         url = _NAMED_URLS[scheme]().get(name)

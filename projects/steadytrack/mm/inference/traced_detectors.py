@@ -5,7 +5,7 @@ from functools import reduce
 from typing import Any
 
 import torch
-from mmdet.models import RTMDetHead, SingleStageDetector, YOLOXHead
+from mmdet.models import YOLOX, RTMDet, RTMDetHead, YOLOXHead
 from torch import Tensor, nn
 from torchvision.ops import nms
 
@@ -17,7 +17,7 @@ _NO_LIMIT = 2**31 - 1
 
 def traced_form(detector: Any) -> type["TracedDetector"] | None:
     """The class that gives just what `detector` predicts, if there is one."""
-    if type(detector).predict is not SingleStageDetector.predict:
+    if type(detector) not in (YOLOX, RTMDet):
         return None
     head, suppression = detector.bbox_head, dict((detector.test_cfg or {}).get("nms") or {})
     suppression.pop("class_agnostic", None)

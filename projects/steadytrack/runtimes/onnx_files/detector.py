@@ -110,7 +110,9 @@ def _form_of(graph: Graph, described: dict[str, Any]) -> tuple[str, Form]:
     # Outputs that the user has named count for more than any likeness to a known form.
     chosen = described.get("form") or ("described" if "boxes" in described else None)
     if chosen is not None and chosen not in known:
-        raise InputError(f"{description_path(graph.path)}: the forms are {', '.join(known)}")
+        raise InputError(
+            f"{description_path(graph.path)}: the forms are {', '.join(sorted(known))}"
+        )
     for name, form in known.items():
         if name == chosen or (chosen is None and form.recognises()):
             return name, form

@@ -29,7 +29,7 @@ class MMDeploy(Form):
         # The file does not say, so go by the habits of MMDetection's own configs.
         if any(map(takes_raw_pixels, self.graph.kernels()[:1])):  # YOLOX
             return Preparation()
-        if "HardSigmoid" in self.graph.operations and "Clip" not in self.graph.operations:  # RTMDet
+        if "HardSigmoid" in self.graph.operations:  # RTMDet
             return Preparation(mean=IMAGENET_MEAN[::-1], std=IMAGENET_STD[::-1])
         return Preparation((1333, 800), rgb=True, mean=IMAGENET_MEAN, std=IMAGENET_STD)
 
