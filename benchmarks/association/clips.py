@@ -11,7 +11,8 @@ import numpy as np
 from steadytrack.workflows.tune import load_clips
 
 RESULTS = Path(__file__).parents[1] / "results"
-MOT17, DANCE, LOW_RATE, NIGHT = "MOT17-val-half", "DanceTrack-val-13", "MOT17-fifth-frames", "night"
+MOT17, DANCE, LOW_RATE = "MOT17-val-half", "DanceTrack-val-13", "MOT17-fifth-frames"
+KITTI = "KITTI-cars"
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,8 @@ def load_folder(folder):
 def load_reference():
     root = Path(os.environ["STEADYTRACK_DATA"])
     mot17 = load_folder(root / MOT17)
-    return {MOT17: mot17, DANCE: load_folder(root / DANCE), LOW_RATE: [*map(fifth_frames, mot17)]}
+    others = {name: load_folder(root / name) for name in (DANCE, KITTI)}
+    return {MOT17: mot17, **others, LOW_RATE: [*map(fifth_frames, mot17)]}
 
 
 def last_frame(clip):

@@ -8,12 +8,11 @@ import numpy as np
 from clips import last_frame, motion_at
 
 from steadytrack.association import Settings
+from steadytrack.association.clock import FRAME_RATE
 from steadytrack.association.core.assignment import best_assignment
 from steadytrack.association.core.boxes import corners, iou
 from steadytrack.association.core.entry_points import track_frame
 from steadytrack.association.core.records import REPORT, SCENE, TRACK
-from steadytrack.association.offline import refine_tracks
-from steadytrack.association.table import FRAME_RATE
 from steadytrack.evaluation.scores import distractor_classes
 from steadytrack.workflows.tune import score_clips
 
@@ -38,19 +37,9 @@ class QuickClip:
             FRAME_RATE / clip.frame_rate,
         )
 
-    def counts(self, settings, offline=False):
+    def counts(self, settings):
         starts, report = track_all(settings.as_record(), *self.inputs)
-        ids, boxes = report["id"], report["box"]
-        if offline:
-            frames, ids, boxes, *_ = refine_tracks(
-                np.repeat(self.bounds[:-1], np.diff(starts)),
-                *(ids, boxes, report["score"]),
-                detection_index=report["detection"],
-                camera_motion=self.clip.camera_motion,
-                frame_rate=self.clip.frame_rate,
-            )
-            starts = np.searchsorted(frames, self.bounds)
-        return hota_counts(*self.truth, starts, ids.copy(), boxes.copy())
+        return hota_counts(*self.truth, starts, report["id"].copy(), report["box"].copy())
 
     def check_against_evaluation(self):
         quick, real = hota([self.counts(Settings())]), score_clips([self.clip], Settings())["HOTA"]
@@ -60,12 +49,12 @@ class QuickClip:
 @numba.njit
 def track_all(options, starts, boxes, scores, motions, step):
     tracks, scenes = np.empty(2000, TRACK), np.zeros(1, SCENE)
-    report, shown = np.empty(2 * len(boxes) + len(tracks), REPORT), np.zeros(len(starts), np.int64)
-    no_looks, no_labels = np.zeros((0, 0, 0), np.float32), np.zeros(0, np.int64)
+    report, shown = np.empty(3 * len(boxes) + len(tracks), REPORT), np.zeros(len(starts), np.int64)
+    no_embeddings, no_labels = np.zeros((0, 0, 0), np.float32), np.zeros(0, np.int64)
     for frame in range(len(starts) - 1):
         rows = slice(starts[frame], starts[frame + 1])
-        state = tracks, no_looks, report[shown[frame] :], scenes, options
-        inputs = boxes[rows], scores[rows], no_labels, no_looks, motions[frame], step
+        state = tracks, no_embeddings, report[shown[frame] :], scenes, options
+        inputs = boxes[rows], scores[rows], no_labels, no_embeddings, motions[frame], step
         shown[frame + 1] = shown[frame] + track_frame(state + inputs)[1]
     return shown, report[: shown[-1]]
 

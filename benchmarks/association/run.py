@@ -1,6 +1,6 @@
 """Run steadytrack and its peers side by side, and write benchmarks/results/association_*.csv.
 
-    python benchmarks/association/run.py [accuracy] [speed] [ablation] [--night DIR]
+    python benchmarks/association/run.py [accuracy] [speed] [ablation]
 
 Needs STEADYTRACK_DATA, and the peers of requirements.txt for accuracy and speed.
 """
@@ -15,11 +15,10 @@ from dataclasses import replace
 import numpy as np
 from clips import (
     DANCE,
+    KITTI,
     MOT17,
-    NIGHT,
     RESULTS,
     frames_of,
-    load_folder,
     load_reference,
     write_results,
 )
@@ -46,6 +45,10 @@ ABLATIONS = {
     "births allowed on top of tracks": {"birth_iou": 1},
     "no predicted boxes": {"occluded_coast": 0},
     "detections' boxes as output": {"smooth_boxes": False},
+    "no evidence: two hits above 0.6 confirm": {"min_evidence": 0, "birth_score": 0.6},
+    "no relinking": {"relink_odds": 0},
+    "fixed process noise": {"agility_rate": 0},
+    "damping at any speed": {"inertia": 0},
     "no score calibration": {"calibrate_scores": False},
 }
 
@@ -60,7 +63,7 @@ def track_with(contender, clip):
 
 def accuracy(sets, with_peers):
     """Without peers, their rows are kept from the last run: they take minutes and do not change."""
-    sets = {name: sets[name] for name in (MOT17, DANCE, NIGHT) if name in sets}
+    sets = {name: sets[name] for name in (MOT17, DANCE, KITTI)}
     rows = []
 
     def add(tracker, data, scores):
@@ -184,10 +187,9 @@ def speed(sets):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["accuracy", "speed", "ablation"])
-    parser.add_argument("--night", help="labelled sequences with a night detector's boxes")
     parser.add_argument("--keep-peers", action="store_true", help="reuse the peers' accuracy")
     args = parser.parse_args()
-    sets = load_reference() | ({NIGHT: load_folder(args.night)} if args.night else {})
+    sets = load_reference()
     parts = {
         "accuracy": lambda: accuracy(sets, not args.keep_peers),
         "speed": lambda: speed(sets),

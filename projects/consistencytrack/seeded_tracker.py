@@ -10,8 +10,8 @@ from mmdet.registry import MODELS
 from consistencytrack.structures import Observations, Priors
 from consistencytrack.tracker import as_array, last_seen_boxes
 from steadytrack.association import Tracker
+from steadytrack.association.clock import FRAME_RATE
 from steadytrack.association.core.kalman import VALUE, VELOCITY
-from steadytrack.association.table import FRAME_RATE
 from steadytrack.structures.tracks import Tracks
 
 LIKELY_ASSOCIATION = 0.6

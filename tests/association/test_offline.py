@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from steadytrack.association import Settings
+from steadytrack.association.camera_motion import CUT
 from steadytrack.association.offline import Refinement, refine_tracks
 from steadytrack.pipeline.stored import track_detections
 from steadytrack.structures.box_table import BoxTable
@@ -107,8 +108,48 @@ def test_ids_stay_unique_in_a_frame(broken_tracks):
     assert np.isfinite(rows.boxes).all() and (rows.sizes > 0).all()
 
 
-@pytest.mark.parametrize("name", [field.name for field in dataclasses.fields(Refinement)])
+def test_appearance_joins_up_to_its_own_gap():
+    spans = {1: range(60), 2: range(160, 220), 3: range(220)}
+    pieces = [(span, n, walker(span, 500 * (n == 3), 0.5)) for n, span in spans.items()]
+    embeddings = {1: [[1, 0], [1, 0.1]], 2: [[1, 0.1], [1, 0]], 3: [[0, 1]]}
+    assert set(refine(*pieces, embeddings=embeddings).ids) == {1, 3}
+    brief = Refinement(recovery_gap=60)
+    assert set(refine(*pieces, embeddings=embeddings, refinement=brief).ids) == {1, 2, 3}
+
+
+@pytest.mark.parametrize(
+    "name", [field.name for field in dataclasses.fields(Refinement) if field.name != "recovery_gap"]
+)
 def test_every_setting_changes_the_result(name, broken_tracks):
-    refinement = Refinement(**{name: getattr(Refinement, name) / 20})
+    refinement = Refinement(**{name: getattr(Refinement, name) / 20 if name != "link_drift" else 1})
     changed = refine_tracks(*broken_tracks, refinement=refinement)
     assert not np.array_equal(changed.boxes, refine_tracks(*broken_tracks).boxes)
+
+
+def test_a_long_track_at_half_is_kept_beside_sure_ones():
+    frames = range(600)
+    pieces = [(frames, n, walker(frames, 200 * n), 0.95 if n else 0.5) for n in range(4)]
+    assert set(refine(*pieces).ids) == {0, 1, 2, 3}
+
+
+@pytest.mark.parametrize(("pause", "is_filled"), [(0.0, True), (5.0, False)])
+def test_limits_follow_the_frames_own_times(pause, is_filled):
+    seen = [*range(1, 200), *range(205, 400)]
+    timestamps = {frame: frame / 30 + pause * (frame > 202) for frame in range(1, 400)}
+    assert (202 in refine((seen, 7, walker(seen)), timestamps=timestamps).frames) == is_filled
+
+
+def test_frames_that_the_detector_skipped_are_filled():
+    seen = range(0, 500, 100)
+    assert refine((seen, 7, walker(seen))).frames.tolist() == [*range(401)]
+
+
+def test_nothing_is_linked_across_a_cut():
+    pieces = (range(30), 1, walker(range(30))), (range(32, 60), 2, walker(range(32, 60)))
+    assert set(refine(*pieces).ids) == {1}
+    assert set(refine(*pieces, camera_motion={31: CUT}).ids) == {1, 2}
+
+
+def test_a_track_has_its_commonest_class_throughout():
+    rows = refine((range(60), 1, walker(range(60)), 0.9, [8] * 5 + [3] * 55))
+    assert set(rows.labels) == {3}

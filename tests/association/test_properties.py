@@ -27,7 +27,8 @@ def test_input_order_is_irrelevant(preset, people, street, as_lists):
 @every_preset
 @pytest.mark.parametrize("seed", range(5))
 def test_wild_input_gives_sound_tracks(preset, seed):
-    rng, tracker, time = np.random.default_rng(seed), Tracker.from_preset(preset, coast=3), 0.0
+    rng, time = np.random.default_rng(seed), 0.0
+    tracker = Tracker.from_preset(preset, coast=3, relabel_iou=1)
     scale, reported = 10.0 ** (2 * seed - 3), 0
     anchors = rng.normal(0, 100, (90, 2)), rng.lognormal(3, 1.5, (90, 2))
     for _ in range(200):
@@ -85,7 +86,13 @@ CHANGES = {
     "adaptive_weight_cap": ("crtrack", 0),
     "split_cosine": ("crtrack", False),
     "split_threshold": ("crtrack", 0.9),
-    "recovery_age": ("default", 0),
+    "recovery_age": ("crtrack", 150),
+    "instant_score": ("default", 1),
+    "keep_score": ("default", 0.9),
+    "first_reach": ("default", 0),
+    "embeddings_per_frame": ("default", 0),
+    "relink_odds": ("default", 50),
+    "min_hits": ("ocsort", 1),
     "max_age": ("default", 3),
     "tentative_misses": ("ocsort", 0),
     "warmup_frames": ("ocsort", 0),
@@ -110,6 +117,8 @@ def test_every_setting_changes_the_tracks(name, street, as_lists):
     video = street(people=40, frames=150, look_noise=1)
     if name == "calibrate_scores":
         video = [(boxes, 0.7 * scores, *rest) for boxes, scores, *rest in video]
+    if name == "first_reach":
+        video = [([[50 * frame, 0, 50 * frame + 40, 40]], [0.6], None, None) for frame in range(9)]
     assert any(
         as_lists(trackers[0].update(*frame, motion)) != as_lists(trackers[1].update(*frame, motion))
         for frame in video

@@ -143,7 +143,7 @@ def test_preset_file_round_trip(preset, tmp_path):
         (None, "neither a file nor one of default"),
         ("max_age: 3", "a preset file is JSON"),
         ("[]", "a preset file is JSON"),
-        (json.dumps({"version": 2, "settings": {}}), "version 2; expected 1"),
+        (json.dumps({"version": 3, "settings": {}}), "version 3; expected 1 or 2"),
     ],
 )
 def test_bad_preset_file_is_refused(content, message, tmp_path):
@@ -164,8 +164,9 @@ def test_what_lies_below_the_lowest_scores_can_be_skipped(preset, street, as_lis
         )
 
 
-def test_a_weak_detector_gives_the_same_tracks(street):
-    strong, weak = Tracker(min_score=0.2), Tracker(min_score=0.12)
+def test_matching_does_not_depend_on_the_scale_of_scores(street):
+    by_hits = {"min_evidence": 0, "birth_score": 0.6, "faint_coast": 0, "first_reach": 0}
+    strong, weak = Tracker(min_score=0.2, **by_hits), Tracker(min_score=0.12, **by_hits)
     for boxes, scores, *_ in street():
         expected = strong.update(boxes, 0.8 * scores)
         tracks = weak.update(boxes, 0.48 * scores)
@@ -216,3 +217,16 @@ def test_appearance_untangles_two_who_meet_and_turn_back(common_part):
 
     assert final_order(None) == [2, 1]
     assert final_order(np.eye(2, 4) + common_part) == [1, 2]
+
+
+def test_supervisions_detections_go_in_and_come_out(as_lists):
+    supervision = pytest.importorskip("supervision")
+    boxes = np.array(BOXES, np.float32)
+    found = supervision.Detections(boxes, confidence=np.array(SCORES), class_id=np.array([3, 5]))
+    tracks = Tracker().update(found, timestamp=0)
+    assert as_lists(tracks) == as_lists(Tracker().update(BOXES, SCORES, [3, 5]))
+    assert Tracker().update(tracks.to_supervision()).ids.tolist() == [1, 2]
+    assert len(Tracker().update(supervision.Detections(boxes))) == 2
+    assert len(Tracker().update(supervision.Detections.empty())) == 0
+    with pytest.raises(InputError, match="boxes and their scores"):
+        Tracker().update(BOXES)

@@ -13,7 +13,7 @@ from steadytrack.workflows.tune import hold_out, load_clips, score_clips
 
 def write_sequence(root, name, first_frame=1):
     """Somebody who is hidden for longer than the default remembers, again and again."""
-    frames = [first_frame + step for step in range(450) if step % 75 < 15]
+    frames = [first_frame + step for step in range(900) if step % 150 < 15]
     boxes = [[100, 100, 140, 200]] * len(frames)
     write_table(root / name / "gt" / "gt.txt", BoxTable.of(frames, 1, boxes))
     write_table(root / name / "det" / "det.txt", BoxTable.of(frames, -1, boxes, 0.9))
@@ -36,7 +36,7 @@ def test_tune_writes_a_preset_that_is_better_on_what_it_held_out(sequences, tmp_
     for number in range(sequences):
         write_sequence(tmp_path / "data", f"clip{number}")
     tune(tmp_path / "data", "--out", tmp_path / "mine.json", "--trials", 12)
-    assert Tracker.from_preset(tmp_path / "mine.json").settings.max_age >= 60
+    assert Tracker.from_preset(tmp_path / "mine.json").settings.max_age >= 135
 
     fitted, held = hold_out(load_clips(tmp_path / "data"))
     assert sum(len(clip.labels) for clip in fitted + held) == 90 * sequences

@@ -70,7 +70,7 @@ def test_priors_are_the_tracks_just_seen_and_their_motion():
 
 
 @pytest.mark.parametrize("make", [PairedBoxTracker, SeededPairTracker])
-@pytest.mark.parametrize(("gap", "identity"), [(10, 1), (60, 2)])
+@pytest.mark.parametrize(("gap", "identity"), [(10, 1), (130, 2)])
 def test_identity_outlives_a_short_gap_only(make, gap, identity):
     walk = [8 * frame for frame in range(10 + gap + 3)]
     frames = [paired([(left - 8, left)], [left]) for left in walk]
@@ -90,7 +90,8 @@ def test_association_scores_outvote_overlap(weight, expected):
     [([0, 1, 2], True, {1, 2, 3}), ([0, 1, 2], False, set()), ([3, 4, 5], True, set())],
 )
 def test_likely_pairs_vote_on_a_camera_jolt(looks, compensate, kept):
-    tracker = SeededPairTracker(compensate_camera=compensate, recovery_age=0)
+    no_recovery = {"recovery_age": 0, "relink_odds": 0, "first_reach": 0}
+    tracker = SeededPairTracker(compensate_camera=compensate, **no_recovery)
     jolted = looking(dict(zip([150, 550, 1050], looks, strict=True)))
     assert follow(tracker, looking({0: 0, 400: 1, 900: 2}), jolted).keys() & {1, 2, 3} == kept
 

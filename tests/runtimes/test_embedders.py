@@ -35,3 +35,15 @@ def test_other_files_are_refused(tmp_path):
         open_embedder(grey)
     with pytest.raises(InputError, match="no such file"):
         open_embedder(tmp_path / "absent.onnx")
+
+
+def test_it_is_a_registered_component(tmp_path):
+    from mmdet.registry import MODELS
+
+    import steadytrack.components  # noqa: F401
+
+    model = write_mean_colour_model(tmp_path / "reid.onnx")
+    reid = MODELS.build({"type": "ONNXReID", "checkpoint": str(model), "stripes": 3})
+    embedder = MODELS.build({"type": "SteadyTracker", "preset": "crtrack"}).embedder(reid)
+    features = embedder.embed(np.zeros((90, 50, 3), np.uint8), np.array([[0.0, 0, 50, 90]]))
+    assert features.shape == (1, 3, 3)

@@ -44,6 +44,15 @@ def as_boxes(values: Any) -> np.ndarray:
     return boxes
 
 
+def unpack_detections(detections: Any) -> tuple[Any, Any, Any]:
+    """The boxes, scores and labels of supervision's `Detections`, known by its attributes."""
+    if not hasattr(detections, "xyxy"):
+        raise InputError("update takes boxes and their scores, or supervision's Detections")
+    scores = detections.confidence
+    scores = np.ones(len(detections.xyxy)) if scores is None else scores
+    return detections.xyxy, scores, detections.class_id
+
+
 def as_embeddings(values: Any, count: int) -> np.ndarray:
     """(N, stripes, D) float32."""
     embeddings = as_array(values, NO_EMBEDDINGS.dtype, "embeddings")

@@ -8,11 +8,19 @@ import numpy as np
 from steadytrack.errors import InputError
 
 from .arrays import as_boxes, usable_boxes
+from .core.life_cycle import CUT_SHIFT
 
 _SMALLEST_SIDE = 32
 _MAX_CORNERS = 100
 _MIN_INLIERS = 11
 _MIN_CORRELATION = 0.3  # of aligned detail; unrelated frames and pure noise give about 0
+
+_THUMBNAIL = (32, 24)
+_CUT_CORRELATION = 0.5  # of thumbnails, at their best shift
+_LEAST_CONTRAST = 4.0  # grey levels in a thumbnail; a blank frame is no cut
+
+# The motion into the first frame of another scene: everything earlier is far out of sight.
+CUT = np.array([[1.0, 0.0, CUT_SHIFT], [0.0, 1.0, 0.0]])
 
 
 class CameraMotionEstimator:
@@ -20,6 +28,9 @@ class CameraMotionEstimator:
 
     Args:
         size: frames are shrunk by a whole factor until their longer side is at most this.
+
+    Attributes:
+        saw_cut: whether the last frame began another scene.
     """
 
     def __init__(self, size: int = 320) -> None:
@@ -28,7 +39,8 @@ class CameraMotionEstimator:
 
     def reset(self) -> None:
         self._shape: tuple[int, ...] = ()
-        self._detail = self._mask = np.zeros((0, 0), np.uint8)
+        self._small = self._detail = self._mask = np.zeros((0, 0), np.uint8)
+        self.saw_cut = self._was_aligned = False
 
     def estimate(self, frame: np.ndarray, boxes: Any = ()) -> np.ndarray:
         """The (2, 3) affine map from the previous frame's pixels to this frame's.
@@ -46,10 +58,15 @@ class CameraMotionEstimator:
         if min(frame.shape[:2]) < _SMALLEST_SIDE * factor:
             self.reset()
             return np.eye(2, 3)
-        shape, detail, mask = self._shape, self._detail, self._mask
-        self._shape, self._detail = frame.shape[:2], _detail(frame, factor)
+        shape, small, detail, mask = self._shape, self._small, self._detail, self._mask
+        self._shape, self._small = frame.shape[:2], _shrunk(frame, factor)
+        self._detail = _detail(self._small)
         self._mask = _background(self._detail.shape, as_boxes(boxes) / factor)
         motion = _align(detail, self._detail, mask) if shape == self._shape else None
+        # Only a scene that could be followed until now can be seen to end.
+        has_lost_scene = motion is None and self._was_aligned
+        self.saw_cut = has_lost_scene and _are_unrelated(small, self._small)
+        self._was_aligned = motion is not None
         if motion is None:
             return np.eye(2, 3)
         offset = np.full(2, factor / 2)  # Small pixel 0 is centred here in the frame.
@@ -57,12 +74,26 @@ class CameraMotionEstimator:
         return motion
 
 
-def _detail(frame: np.ndarray, factor: int) -> np.ndarray:
-    """A small band-passed image of fixed contrast, so that exposure and flicker do not matter."""
+def _shrunk(frame: np.ndarray, factor: int) -> np.ndarray:
     height, width = frame.shape[0] // factor, frame.shape[1] // factor
     grey = cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY) if frame.shape[2:] == (3,) else frame
     grey = grey[: height * factor, : width * factor]
-    small = cv2.resize(grey, (width, height), interpolation=cv2.INTER_AREA).astype(np.float32)
+    return cv2.resize(grey, (width, height), interpolation=cv2.INTER_AREA).astype(np.float32)
+
+
+def _are_unrelated(previous: np.ndarray, current: np.ndarray) -> bool:
+    """Whether two grey frames differ in their broad layout, by more than a quick pan explains."""
+    first, second = (
+        cv2.resize(image, _THUMBNAIL, interpolation=cv2.INTER_AREA) for image in (previous, current)
+    )
+    if min(first.std(), second.std()) < _LEAST_CONTRAST:
+        return False
+    middle = second[3:-3, 5:-5]
+    return bool(cv2.matchTemplate(first, middle, cv2.TM_CCOEFF_NORMED).max() < _CUT_CORRELATION)
+
+
+def _detail(small: np.ndarray) -> np.ndarray:
+    """A band-passed image of fixed contrast, so that exposure and flicker do not matter."""
     detail = cv2.GaussianBlur(small, (3, 3), 0) - cv2.blur(small, (15, 15))
     contrast = cv2.norm(detail, cv2.NORM_L1) / detail.size
     gain = 16.0 / max(contrast, 0.05)

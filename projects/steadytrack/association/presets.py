@@ -11,10 +11,48 @@ from steadytrack.errors import InputError
 
 from .settings import Settings
 
-FILE_VERSION = 1
+FILE_VERSION = 2
+
+# What a version 1 file means by a setting that it omits: the defaults of its time, with all that
+# has been added since switched off.
+_VERSION_1 = {
+    "birth_score": 0.6,
+    "instant_score": 0.8,
+    "min_evidence": 0.0,
+    "min_score": 0.1,
+    "measurement_noise": (0.048, 0.02, 0.13, 0.036),
+    "position_noise": (0.011, 0.0045, 0.038, 0.0062),
+    "velocity_noise": (0.0026, 0.00049, 0.00031, 0.00079),
+    "initial_noise": (0.03, 0.02, 0.1, 0.02),
+    "initial_speed": (0.1, 0.03, 0.004, 0.004),
+    "damping": (0.001, 0.031, 0.029, 0.028),
+    "inertia": 0.0,
+    "agility_rate": 0.0,
+    "score_noise": 5.5,
+    "match_bonus": 0.019,
+    "search_margin": 1.4,
+    "search_age": 1e9,
+    "first_reach": 0.0,
+    "last_box_weight": 0.16,
+    "score_weight": 0.65,
+    "score_change_weight": 0.39,
+    "depth_weight": 0.073,
+    "spread_weight": 0.052,
+    "birth_iou": 0.5,
+    "appearance_weight": 0.25,
+    "recovery_age": 150.0,
+    "embeddings_per_frame": 0.0,
+    "max_age": 48.0,
+    "relink_odds": 0.0,
+    "occluded_coast": 17.0,
+    "occluded_spread": 0.18,
+    "faint_coast": 0.0,
+    "detection_share": 0.68,
+}
 
 # What the published trackers have in common, and all that they do without.
 _PUBLISHED = {
+    **_VERSION_1,
     "calibrate_scores": False,
     "high_score": 0.6,
     "instant_score": 1.0,
@@ -58,24 +96,9 @@ _OCSORT = {
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
     "erratic": {
-        "measurement_noise": (0.086, 0.016, 0.054, 0.055),
-        "position_noise": (0.03, 0.0042, 0.028, 0.01),
-        "velocity_noise": (0.0083, 0.00031, 0.00087, 0.0014),
-        "damping": (0.0087, 0.034, 0.016, 0.073),
-        "score_noise": 4.6,
-        "match_bonus": 0.062,
-        "search_margin": 0.99,
-        "last_box_weight": 0.22,
-        "score_weight": 0.43,
-        "score_change_weight": 0.71,
-        "depth_weight": 0.098,
-        "spread_weight": 0.016,
-        "birth_iou": 0.35,
-        "max_age": 44.0,
-        "occluded_coast": 33.0,
-        "occluded_spread": 0.14,
         "detection_share": 1.0,
-        "birth_score": 0.78,
+        "occluded_coast": 10.0,
+        "relink_odds": 9.0,
     },
     "ocsort": _OCSORT,
     "crtrack": {
@@ -124,13 +147,16 @@ def preset_text(settings: Settings) -> str:
 
 
 def _read(path: Path) -> dict[str, Any]:
+    from steadytrack.system.text import read_text  # Slow to import, and seldom needed.
+
     if not path.is_file():
         raise InputError(f"preset {str(path)!r} is neither a file nor one of {', '.join(PRESETS)}")
+    text = read_text(path)
     try:
-        content = json.loads(path.read_bytes())
+        content = json.loads(text)
         version, settings = content["version"], {**content["settings"]}
     except (ValueError, TypeError, KeyError):
         raise InputError(f'{path}: a preset file is JSON with "version" and "settings"') from None
-    if version != FILE_VERSION:
-        raise InputError(f"{path}: preset file version {version!r}; expected {FILE_VERSION}")
-    return settings
+    if version not in (1, FILE_VERSION):
+        raise InputError(f"{path}: preset file version {version!r}; expected 1 or {FILE_VERSION}")
+    return _VERSION_1 | settings if version == 1 else settings

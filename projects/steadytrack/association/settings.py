@@ -14,6 +14,7 @@ from .core.kalman import BOX_MODELS
 PerAxis = tuple[float, float, float, float]  # centre x, centre y, and the two size coordinates
 
 _SHARES = ("_score", "_iou", "_momentum", "_share", "last_box_weight")  # These are at most 1.
+_LIMITS = {"score_noise": 100, "agility_rate": 1}
 
 
 @dataclass(frozen=True)
@@ -21,34 +22,41 @@ class Settings:
     """Times are in frames of 1/30 s. `docs/tracker.md` describes each setting."""
 
     # Scores
-    min_score: float = 0.1
+    min_score: float = 0.05
     high_score: float = 0.3
-    birth_score: float = 0.6
-    instant_score: float = 0.8
+    birth_score: float = 0.47
+    instant_score: float = 0.7
+    min_evidence: float = 0.2
+    keep_score: float = 0.18
     calibrate_scores: bool = True
 
     # Motion
     box_model: str = "width_height"
-    measurement_noise: PerAxis = (0.048, 0.02, 0.13, 0.036)
-    position_noise: PerAxis = (0.011, 0.0045, 0.038, 0.0062)
-    velocity_noise: PerAxis = (0.0026, 0.00049, 0.00031, 0.00079)
-    initial_noise: PerAxis = (0.03, 0.02, 0.1, 0.02)
-    initial_speed: PerAxis = (0.1, 0.03, 0.004, 0.004)
-    damping: PerAxis = (0.001, 0.031, 0.029, 0.028)
-    score_noise: float = 5.5
+    measurement_noise: PerAxis = (0.039, 0.028, 0.12, 0.021)
+    position_noise: PerAxis = (0.023, 0.0047, 0.012, 0.0024)
+    velocity_noise: PerAxis = (0.0031, 0.00019, 0.00056, 0.00024)
+    initial_noise: PerAxis = (0.039, 0.012, 0.23, 0.009)
+    initial_speed: PerAxis = (0.26, 0.12, 0.009, 0.004)
+    damping: PerAxis = (0.0019, 0.007, 0.094, 0.1)
+    inertia: float = 100.0
+    agility_rate: float = 0.07
+    score_noise: float = 6.7
     compensate_camera: bool = True
     reupdate: bool = False
 
     # Matching in one pass
     joint_matching: bool = True
-    match_bonus: float = 0.019
-    search_margin: float = 1.4
-    last_box_weight: float = 0.16
-    score_weight: float = 0.65
-    score_change_weight: float = 0.39
-    depth_weight: float = 0.073
-    spread_weight: float = 0.052
+    match_bonus: float = 0.013
+    search_margin: float = 1.3
+    search_age: float = 42.0
+    first_reach: float = 2.0
+    last_box_weight: float = 0.06
+    score_weight: float = 0.53
+    score_change_weight: float = 0.32
+    depth_weight: float = 0.052
+    spread_weight: float = 0.037
     birth_iou: float = 0.5
+    relabel_iou: float = 0.7
 
     # Matching in rounds
     min_iou: float = 0.2
@@ -61,14 +69,16 @@ class Settings:
     adaptive_weight_cap: float = 0.0
 
     # Appearance
-    appearance_weight: float = 0.25
+    appearance_weight: float = 0.35
     appearance_momentum: float = 0.95
     split_cosine: bool = False
     split_threshold: float = 0.55
     recovery_age: float = 150.0
+    embeddings_per_frame: float = 1.5
 
     # Life cycle
-    max_age: float = 48.0
+    max_age: float = 120.0
+    relink_odds: float = 6.7
     min_hits: int = 2
     tentative_misses: int = 0
     warmup_frames: int = 0
@@ -77,10 +87,11 @@ class Settings:
 
     # Output
     coast: float = 0.0
-    occluded_coast: float = 17.0
-    occluded_spread: float = 0.18
+    occluded_coast: float = 33.0
+    occluded_spread: float = 0.28
+    faint_coast: float = 43.0
     smooth_boxes: bool = True
-    detection_share: float = 0.68
+    detection_share: float = 0.64
     min_area: float = 0.0
     max_aspect: float = 0.0
 
@@ -108,7 +119,7 @@ def _checked(name: str, kind: Any, value: Any) -> Any:
             return tuple(_checked(name, float, part) for part in value)
         is_valid, wanted = False, "four numbers"
     else:
-        limit = 1 if name.endswith(_SHARES) else 100 if name == "score_noise" else 10**9
+        limit = 1 if name.endswith(_SHARES) else _LIMITS.get(name, 10**9)
         is_valid = isinstance(value, numbers.Real) and 0 <= float(value) <= limit
         is_valid = is_valid and kind(value) == value
         wanted = f"a {'whole ' if kind is int else ''}number from 0 to {limit:,}"

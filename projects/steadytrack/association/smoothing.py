@@ -6,18 +6,21 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .clock import FRAME_RATE
+
 
 @dataclass(frozen=True)
 class Refinement:
     """The settings of `refine_tracks`. Times are in frames of 1/30 s, lengths in box heights."""
 
-    link_gap: float = 45.0  # longest gap between two tracks that may be joined; 0 joins none
+    link_gap: float = 45.0  # longest gap between two tracks that motion may join; 0 joins none
     link_radius: float = 0.15  # how far either may miss the other when extended over the gap
     link_drift: float = 0.003  # more of the same for each frame of the gap
     link_growth: float = 0.2  # largest log ratio of their heights
-    min_quality: float = 0.65  # lowest mean score of a track, relative to the sequence's
-    doubt: float = 3.0  # score-frames taken from each track first, so that short ones go
-    fill_gap: float = 45.0  # longest gap that is filled
+    recovery_gap: float = 150.0  # longest gap between two that appearance may join
+    min_quality: float = 0.55  # a score, relative to its class's mean, that counts for nothing
+    doubt: float = 5.0  # frames' worth of quality above that which a track needs to be kept
+    fill_gap: float = 60.0  # longest gap that is filled
     tension: float = 2.0  # penalty on a centre's speed
     stiffness: float = 100.0  # penalty on its acceleration
     size_tension: float = 8.0  # penalty on growth
@@ -65,6 +68,38 @@ class Camera:
         return moved - points
 
 
+class Timeline:
+    """The time of any frame, in thirtieths of a second.
+
+    Attributes:
+        step: the usual time from one frame to the next.
+    """
+
+    def __init__(self, timestamps: Mapping[int, float] | None, frame_rate: float) -> None:
+        self._frames = np.array(sorted(timestamps or ()))
+        self._times = np.empty(0)
+        self.step = FRAME_RATE / frame_rate
+        if timestamps and len(timestamps) > 1:
+            times = FRAME_RATE * np.array([timestamps[frame] for frame in self._frames])
+            # Frames that share a timestamp are spread over the time until the next one.
+            times, firsts = np.unique(times, return_index=True)
+            if len(times) > 1:
+                self._frames, self._times = self._frames[firsts], times
+                self.step = float(np.median(np.diff(times) / np.diff(self._frames)))
+
+    def at(self, frames: np.ndarray) -> np.ndarray:
+        if not len(self._times):
+            return frames * self.step
+        beyond = frames - np.clip(frames, self._frames[0], self._frames[-1])
+        return np.interp(frames, self._frames, self._times) + beyond * self.step
+
+
+def usual_spacing(rows: TrackRows, timeline: Timeline) -> float:
+    """The usual time between a track's detections, of rows that are sorted by track."""
+    intervals = np.diff(timeline.at(rows.frames))[np.diff(rows.ids) == 0]
+    return float(np.median(intervals)) if len(intervals) else timeline.step
+
+
 def runs(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For runs of these lengths laid end to end: each element's run, and its place in that run."""
     run = np.repeat(np.arange(len(counts)), counts)
@@ -72,18 +107,21 @@ def runs(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def smooth(
-    rows: TrackRows, camera: Camera, step: float, refinement: Refinement
+    rows: TrackRows, camera: Camera, timeline: Timeline, refinement: Refinement
 ) -> tuple[TrackRows, np.ndarray]:
-    """Fill and smooth rows that are sorted by track; frames are `step` thirtieths of a second.
+    """Fill and smooth rows that are sorted by track.
 
     Also returns each row's (N, 2) centre as a still camera would have seen it.
     """
     gaps = np.diff(rows.frames, append=rows.frames[-1])
     continues = np.append(np.diff(rows.ids) == 0, False)
-    continues &= (gaps - 1) * step <= refinement.fill_gap
+    times, step, spacing = timeline.at(rows.frames), timeline.step, usual_spacing(rows, timeline)
+    durations = np.diff(times, append=times[-1])
+    continues &= (gaps == 1) | (durations - spacing <= refinement.fill_gap + 1e-3)
     counts = np.where(continues, gaps, 1)
     source, offset = runs(counts)
-    share = (offset / counts[source])[:, None]
+    elapsed = timeline.at(rows.frames[source] + offset) - times[source]
+    share = (elapsed / np.maximum(durations[source], 1e-9))[:, None]
     straight = (1 - share) * rows.boxes[source] + share * rows.boxes[source + (offset > 0)]
     trust = np.maximum(rows.scores, 0.01) ** 4
     weights = np.where(offset == 0, (trust / trust.mean())[source], 0.0)
@@ -93,8 +131,10 @@ def smooth(
     carried = np.zeros_like(centres)
     carried[1:] = np.cumsum(camera.shift(rows.frames[1:], centres[:-1]) * joined[:, None], axis=0)
     tension, stiffness = refinement.tension / step**2, refinement.stiffness / step**4
-    still = _fit(centres - carried, weights, joined, tension, stiffness)
-    log_sizes = _fit(np.log(rows.sizes), weights, joined, refinement.size_tension / step**2, 0.0)
+    # A detection stands for the frames that the detector skipped, too.
+    pull = weights * max(spacing / step, 1.0)
+    still = _fit(centres - carried, pull, joined, tension, stiffness)
+    log_sizes = _fit(np.log(rows.sizes), pull, joined, refinement.size_tension / step**2, 0.0)
 
     # Real jerks, such as a dancer's, survive because a confident box may move only so far.
     leeway = (refinement.max_shift / np.maximum(weights, 1e-9))[:, None]

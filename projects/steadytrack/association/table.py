@@ -1,20 +1,16 @@
 """The state of a tracker, and the steps of a frame for trackers that do their own matching."""
 
-import math
 from typing import Any
 
 import numpy as np
 
-from steadytrack.errors import InputError
 from steadytrack.structures.tracks import Tracks
 
 from .arrays import FLOAT, NO_MOTION, as_array, as_boxes, usable_boxes
+from .clock import Clock
 from .core import entry_points
 from .core.records import DETECTION, REPORT, SCENE, TRACK
 from .settings import Settings
-
-FRAME_RATE = 30.0  # Ages and velocities are in frames at this rate.
-_LONGEST_STEP = 1e6  # frames; keeps the filter finite across any pause
 
 
 def as_tracks(report: np.ndarray) -> Tracks:
@@ -45,13 +41,18 @@ class TrackState:
         """Frames seen since the last reset."""
         return int(self._scene["frame"][0])
 
+    @property
+    def time(self) -> float:
+        """The clock that the times in `rows` are on, in frames of 1/30 s."""
+        return float(self._scene["time"][0])
+
     def reset(self) -> None:
         """Forget every track. Ids start from 1 again."""
         self._tracks = np.zeros(0, TRACK)
         self._gallery = np.zeros((0, 0, 0), np.float32)
         self._scene = np.zeros(1, SCENE)
         self._count = 0
-        self._timestamp: float | None = None
+        self._clock = Clock()
 
     def _grow(self, new_rows: int) -> None:
         extra = self._count + 2 * new_rows
@@ -59,25 +60,6 @@ class TrackState:
         tracks[: self._count] = self.rows
         self._tracks = tracks
         self._gallery = np.pad(self._gallery, ((0, extra), (0, 0), (0, 0)))
-
-    def _advance_clock(self, timestamp: float | None) -> float:
-        """Frames since the last update."""
-        previous = self._timestamp
-        if timestamp is None:
-            if previous is not None:
-                self._timestamp = previous + 1.0 / FRAME_RATE
-            return 1.0
-        try:
-            now = float(timestamp)
-        except (TypeError, ValueError):
-            now = math.nan
-        if not math.isfinite(now):
-            raise InputError(f"timestamp must be a finite number of seconds, not {timestamp!r}")
-        if previous is not None and now < previous:
-            raise InputError(f"timestamp went back from {previous} to {now}; reset between videos")
-        self._timestamp = now
-        step = 1.0 if previous is None else (now - previous) * FRAME_RATE
-        return step if step < _LONGEST_STEP else _LONGEST_STEP
 
 
 class TrackTable(TrackState):
@@ -92,14 +74,17 @@ class TrackTable(TrackState):
         motion = NO_MOTION
         if camera_motion is not None:
             motion = as_array(camera_motion, FLOAT, "camera_motion", (2, 3))
-        step = self._advance_clock(timestamp)
+        step = self._clock.step_to(timestamp)
         entry_points.begin(self._tracks, self._scene, self._options, motion, step)
+        self._clock.advance()
+        self._count = int(self._scene["count"][0])
 
     def overdue(self) -> np.ndarray:
         """Marks the rows that outlived `max_age` in a pause before this frame."""
-        unseen = self._scene["time"][0] - self.rows["last_seen"]
+        unseen = self.time - self.rows["last_seen"]
+        max_age = max(self.settings.max_age, self._scene["least_age"][0])
         # `finish` has removed those that were too old a frame ago.
-        return np.rint(unseen) - 2 > self.settings.max_age
+        return np.rint(unseen) - 2 > max_age
 
     def observe(self, rows: Any, boxes: Any, scores: Any, indices: Any = 0) -> None:
         """Update `rows` with their boxes. `indices` come back as `Tracks.detection_index`."""

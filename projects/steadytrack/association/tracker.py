@@ -22,12 +22,20 @@ from .arrays import (
     as_array,
     as_boxes,
     as_embeddings,
+    unpack_detections,
 )
+from .core.detections import INVERTED_BOXES, LARGE_SCORE
 from .core.entry_points import track_frame
 from .core.records import REPORT
 from .presets import load_preset
 from .settings import Settings
 from .table import TrackState, as_tracks
+
+_FAULTS = {
+    LARGE_SCORE: "scores must be from 0 to 1; divide per cents by 100",
+    INVERTED_BOXES: "boxes must be x1, y1, x2, y2, but most of these end before they begin; "
+    "are they left, top, width, height?",
+}
 
 
 @functools.cache
@@ -70,7 +78,7 @@ class Tracker(TrackState):
     def update(
         self,
         boxes: Any,
-        scores: Any,
+        scores: Any = None,
         labels: Any = None,
         embeddings: Any = None,
         camera_motion: Any = None,
@@ -82,13 +90,15 @@ class Tracker(TrackState):
         skipped. A call that raises `InputError` changes no track.
 
         Args:
-            boxes: (N, 4), x1 y1 x2 y2 in pixels.
+            boxes: (N, 4), x1 y1 x2 y2 in pixels; or supervision's `Detections`, with no `scores`.
             scores: (N,), from 0 to 1.
-            labels: (N,) integer classes. A track never changes class.
+            labels: (N,) integer classes. A track has the commonest of its detections'.
             embeddings: (N, D) or (N, stripes, D), of any length. A row of zeros means none.
             camera_motion: (2, 3) affine map from the previous frame's pixels to this frame's.
             timestamp: in seconds. Without it, frames are taken to be 1/30 s apart.
         """
+        if scores is None:
+            boxes, scores, labels = unpack_detections(boxes)
         boxes = as_boxes(boxes)
         count = len(boxes)
         scores = as_array(scores, FLOAT, "scores", (count,))
@@ -96,8 +106,8 @@ class Tracker(TrackState):
         motion = NO_MOTION
         if camera_motion is not None:
             motion = as_array(camera_motion, FLOAT, "camera_motion", (2, 3))
+        step = self._clock.step_to(timestamp)
         embeddings = NO_EMBEDDINGS if embeddings is None else self._fit_gallery(embeddings, count)
-        step = self._advance_clock(timestamp)
         most_tracks = self._count + count
         if most_tracks > len(self._tracks):
             self._grow(count)
@@ -106,6 +116,9 @@ class Tracker(TrackState):
         state = self._tracks, self._gallery, report, self._scene, self._options
         frame = boxes, scores, labels, embeddings, motion, step
         self._count, shown = _compiled_update()(state + frame)
+        if shown < 0:
+            raise InputError(_FAULTS[shown])
+        self._clock.advance()
         return as_tracks(report[:shown])
 
     def _fit_gallery(self, values: Any, count: int) -> np.ndarray:

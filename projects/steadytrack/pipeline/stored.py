@@ -7,10 +7,12 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from steadytrack.association import Settings, Tracker, load_preset
-from steadytrack.association.offline import refine_tracks
-from steadytrack.association.table import FRAME_RATE
+from steadytrack.pipeline.frame_tracker import FrameTracker
+from steadytrack.pipeline.history import online_table, refined_table
 from steadytrack.structures.box_table import BoxTable
-from steadytrack.structures.tracks import Tracks
+from steadytrack.structures.detections import Detections
+from steadytrack.structures.frames import DEFAULT_FRAME_RATE
+from steadytrack.structures.tracks import FrameTracks
 
 
 def track_detections(
@@ -18,7 +20,7 @@ def track_detections(
     preset: str | os.PathLike[str] | Settings = "default",
     *,
     camera_motion: Mapping[int, np.ndarray] | None = None,
-    frame_rate: float = FRAME_RATE,
+    frame_rate: float = DEFAULT_FRAME_RATE,
     offline: bool = False,
 ) -> BoxTable:
     """Track one sequence, up to its last frame with a detection.
@@ -33,40 +35,24 @@ def track_detections(
     if not len(detections):
         return BoxTable.of()
     settings = preset if isinstance(preset, Settings) else load_preset(preset)
-    tracker = Tracker(**dataclasses.asdict(settings))
-    outputs = dict(_track_frames(tracker, detections, camera_motion or {}, frame_rate))
-    frames = np.repeat(list(outputs), [len(tracks) for tracks in outputs.values()])
-    ids, boxes, scores, classes, detection_index = (
-        np.concatenate([getattr(tracks, field.name) for tracks in outputs.values()])
-        for field in dataclasses.fields(Tracks)
-    )
-    rows = frames, ids, boxes, scores, classes
-    if offline:
-        rows = refine_tracks(
-            *rows,
-            detection_index=detection_index,
-            camera_motion=camera_motion,
-            frame_rate=frame_rate,
-        )
-    return BoxTable.of(*rows)
+    tracker = FrameTracker(Tracker(**dataclasses.asdict(settings)))
+    motions, history = camera_motion or {}, []
+    for frame, found in _frames(detections, tracker.tracker):
+        timestamp = (frame - 1) / frame_rate
+        tracks, motion = tracker.update(found, timestamp, camera_motion=motions.get(frame))
+        history.append(FrameTracks(frame - 1, timestamp, tracks, motion))
+    return refined_table(history) if offline else online_table(history)
 
 
-def _track_frames(
-    tracker: Tracker, detections: BoxTable, motions: Mapping[int, np.ndarray], frame_rate: float
-) -> Iterator[tuple[int, Tracks]]:
-    occupied = np.unique(detections.frames).tolist()
+def _frames(table: BoxTable, tracker: Tracker) -> Iterator[tuple[int, Detections]]:
+    """Each frame's number and detections, but for empty frames in which `tracker` is idle."""
+    occupied, labels = np.unique(table.frames).tolist(), table.classes - 1
     frame = min(occupied[0], 1)
-    for target, occupied_rows in zip(occupied, detections.frame_slices(occupied), strict=True):
-        while frame <= target:
+    for target, rows in zip(occupied, table.frame_slices(occupied), strict=True):
+        while frame < target:
             if not len(tracker.rows) and tracker.frame > tracker.settings.warmup_frames:
-                frame = target  # Empty frames change nothing now, and there may be millions.
-            rows = occupied_rows if frame == target else slice(0)
-            tracks = tracker.update(
-                detections.boxes[rows],
-                detections.scores[rows],
-                detections.classes[rows],
-                camera_motion=motions.get(frame),
-                timestamp=frame / frame_rate,
-            )
-            yield frame, tracks
+                frame = target - 1  # There may be millions.
+            yield frame, Detections.empty()
             frame += 1
+        yield frame, Detections(table.boxes[rows], table.scores[rows], labels[rows])
+        frame += 1

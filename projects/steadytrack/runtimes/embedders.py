@@ -10,10 +10,9 @@ import onnxruntime
 
 from steadytrack.errors import InputError
 from steadytrack.media.crops import StripeCrops
+from steadytrack.runtimes.pixels import IMAGENET_MEAN, IMAGENET_STD
 from steadytrack.runtimes.sessions import open_session
 
-# What Torchreid's models take, and most others: RGB with ImageNet's mean and deviation.
-_MEAN, _STD = (123.675, 116.28, 103.53), (58.395, 57.12, 57.375)
 _USUAL_HEIGHT, _USUAL_WIDTH = 256, 128
 _INPUT_TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16}
 _BATCH = 8  # crops; bounds the memory that a crowd takes
@@ -32,7 +31,7 @@ class CropEmbedder:
 
 
 def open_embedder(path: str | Path, device: str | None = None, stripes: int = 1) -> CropEmbedder:
-    """A re-identification model in an ONNX file, such as OSNet.
+    """A re-identification model in an ONNX file, such as OSNet. It is given normalised RGB.
 
     Args:
         stripes: the horizontal stripes of a box that are embedded apart, for the split cosine.
@@ -49,7 +48,7 @@ def open_embedder(path: str | Path, device: str | None = None, stripes: int = 1)
         )
     height = shape[2] if isinstance(shape[2], int) else _USUAL_HEIGHT // stripes
     width = shape[3] if isinstance(shape[3], int) else _USUAL_WIDTH
-    crops = StripeCrops(stripes, (width, height), _MEAN, _STD, to_rgb=True)
+    crops = StripeCrops(stripes, (width, height), IMAGENET_MEAN, IMAGENET_STD, to_rgb=True)
     return CropEmbedder(partial(_run, session), crops)
 
 

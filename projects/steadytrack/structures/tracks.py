@@ -1,5 +1,6 @@
 """What a tracker reports for one frame."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -18,6 +19,7 @@ class Tracks:
         scores: (M,) float64, of each track's latest detection.
         labels: (M,) int64.
         detection_index: (M,) int64, the row of this frame's input, or -1 for a predicted box.
+        embeddings: by id, the (stripes, D) features that a pipeline computed in this frame, if any.
     """
 
     ids: np.ndarray
@@ -25,6 +27,7 @@ class Tracks:
     scores: np.ndarray
     labels: np.ndarray
     detection_index: np.ndarray
+    embeddings: Mapping[int, np.ndarray] | None = None
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -32,7 +35,8 @@ class Tracks:
     def select(self, rows: np.ndarray) -> "Tracks":
         """The rows that an (M,) mask or an array of indices picks."""
         columns = self.ids, self.boxes, self.scores, self.labels, self.detection_index
-        return Tracks(*(column[rows] for column in columns))
+        ids, boxes, scores, labels, detection_index = (column[rows] for column in columns)
+        return Tracks(ids, boxes, scores, labels, detection_index, self.embeddings)
 
     def to_supervision(self) -> Any:
         """As `supervision.Detections`, with `tracker_id` set and `detection_index` in its data."""

@@ -24,6 +24,8 @@ _JOINT_SPREADS = {
     "score_change_weight": 2.0,
     "depth_weight": 2.0,
     "search_margin": 2.0,
+    "search_age": 2.5,
+    "min_evidence": 3.0,
     "occluded_spread": 2.0,
 }
 _ROUND_SPREADS = {"high_score": 2.0, "min_score": 2.0, "min_iou": 2.0}
@@ -137,8 +139,10 @@ def fit_settings(
     spreads = _SPREADS | (_JOINT_SPREADS if start.joint_matching else _ROUND_SPREADS)
 
     def settings_of(factors: Mapping[str, float]) -> Settings:
-        values = {name: np.multiply(getattr(start, name), factors[name]) for name in spreads}
-        values |= {n: min(v, 1.0) for n, v in values.items() if n.endswith(("_score", "_iou"))}
+        values = {}
+        for name in spreads:
+            limit = 1.0 if name.endswith(("_score", "_iou")) else 1e9
+            values[name] = np.minimum(np.multiply(getattr(start, name), factors[name]), limit)
         return replace(start, **values)
 
     def objective(trial: optuna.Trial) -> float:

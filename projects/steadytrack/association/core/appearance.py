@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from .compilation import allocating_kernel, kernel
-from .life_cycle import is_expired
+from .timing import is_expired
 
 _SAME, _DIFFERENT = range(2)
 _SAMPLES = 6  # detections a frame
 _SAMPLE_MEMORY = 0.999  # per sample
+_MOST_RATE = 0.4  # of an embedding that comes after a long while
 _DECISIVE = 4.0  # the log-likelihood ratio that earns the whole appearance weight
 
 
@@ -66,16 +67,26 @@ def similarity(
 
 
 @kernel
+def track_similarity(first: np.ndarray, second: np.ndarray) -> float:
+    """The mean cosine of two tracks' (stripes, D) embeddings."""
+    total = 0.0
+    for stripe in range(len(first)):
+        total += _dot(first[stripe], second[stripe])
+    return total / len(first)
+
+
+@kernel
 def update_embedding(
-    track: Any,
-    remembered: np.ndarray,
-    embedding: np.ndarray,
-    inverse_norms: np.ndarray,
-    settings: Any,
+    track: Any, remembered: np.ndarray, seen: Any, scene: Any, settings: Any
 ) -> None:
     """Dynamic appearance: blend an embedding in, the more slowly the lower its score."""
+    embedding, inverse_norms = seen
     trust = min((track.score - settings.high_score) / max(1.0 - settings.high_score, 1e-6), 1.0)
-    share = (1.0 - settings.appearance_momentum) * max(trust, 0.0) if track.has_appearance else 1.0
+    rate = 1.0 - settings.appearance_momentum
+    if settings.embeddings_per_frame > 0.0:  # They may be seldom, so go by the time since the last.
+        rate = min(rate * (scene.time - track.last_embedded), max(rate, _MOST_RATE))
+    share = rate * max(trust, 0.0) if track.has_appearance else 1.0
+    track.last_embedded = scene.time
     for stripe in range(len(remembered)):
         old, new = remembered[stripe], embedding[stripe]
         old_weight, new_weight = np.float32(1.0 - share), np.float32(share * inverse_norms[stripe])
@@ -90,32 +101,57 @@ def update_embedding(
 
 
 @kernel
+def _count_usable(detections: np.ndarray, inverse_norms: np.ndarray) -> int:
+    count = 0
+    for column in range(len(detections)):
+        count += inverse_norms[detections[column].index, 0] > 0.0
+    return count
+
+
+@kernel
+def _another_in_view(tracks: np.ndarray, detections: np.ndarray, column: int, turn: int) -> int:
+    """The row of another detection's track that has an embedding, or -1. They take turns."""
+    for offset in range(len(detections)):
+        other = (turn + offset) % len(detections)
+        row = detections[other].track
+        if other != column and row >= 0 and tracks[row].has_appearance:
+            return row
+    return -1
+
+
+@kernel
 def sample_similarities(
     tracks: np.ndarray, detections: np.ndarray, appearance: Any, scene: Any, settings: Any
 ) -> None:
     """Sample how alike one object and two objects look, since every embedder has its own scale."""
     gallery, embeddings, inverse_norms = appearance
-    stride = len(detections) // _SAMPLES + 1
-    previous_row = -1
+    is_sparse = (
+        settings.embeddings_per_frame > 0.0 and _count_usable(detections, inverse_norms) <= _SAMPLES
+    )
+    stride = 1 if is_sparse else len(detections) // _SAMPLES + 1
+    other_row = -1
     for column in range(scene.frame % stride, len(detections), stride):
         row, index = detections[column].track, detections[column].index
         if row < 0 or not tracks[row].has_appearance or inverse_norms[index, 0] == 0.0:
             continue
-        for kind in range(2 if previous_row >= 0 else 1):
-            remembered = gallery[previous_row if kind == _DIFFERENT else row]
+        if is_sparse:
+            other_row = _another_in_view(tracks, detections, column, scene.frame)
+        for kind in range(2 if other_row >= 0 else 1):
+            remembered = gallery[other_row if kind == _DIFFERENT else row]
             cosine = similarity(remembered, embeddings[index], inverse_norms[index], settings)
             sums = scene.similarity_sums[kind]
             sums[0] = _SAMPLE_MEMORY * sums[0] + 1.0
             sums[1] = _SAMPLE_MEMORY * sums[1] + cosine
             sums[2] = _SAMPLE_MEMORY * sums[2] + cosine * cosine
-        previous_row = row
+        other_row = row
 
 
 @kernel
 def _similarity_moments(scene: Any, kind: int) -> tuple[float, float]:
     """Mean and variance of the similarities of one kind. A first guess fades as samples come."""
     sums = scene.similarity_sums[kind]
-    guess, weight = 0.3 if kind == _DIFFERENT else 0.9, 1.0 / (1.0 + sums[0]) ** 2
+    guess = 0.3 if kind == _DIFFERENT else 0.9
+    weight = 1.0 / (1.0 + sums[0]) ** 2
     mean = (sums[1] + weight * guess) / (sums[0] + weight)
     mean_square = (sums[2] + weight * (guess * guess + 0.01)) / (sums[0] + weight)
     return mean, max(mean_square - mean * mean, 0.0)
@@ -152,7 +188,7 @@ def reidentify(
             is_lost = track.detection < 0 and track.id > 0
             if not track.has_appearance or track.label != detection.label or row == best_row:
                 continue
-            if is_check or (is_lost and not is_expired(track, scene.time, settings.recovery_age)):
+            if is_check or (is_lost and not is_expired(track, scene, settings.recovery_age)):
                 cosine = similarity(gallery[row], embedding, scale, settings)
                 if is_check and cosine > best - margin:
                     return -1

@@ -70,6 +70,12 @@ def iou(first: Box, second: Box) -> float:
 
 
 @kernel
+def nesting(first: Box, second: Box) -> float:
+    """The share of the smaller box that lies within the larger."""
+    return intersection(first, second) / min(area(first), area(second))
+
+
+@kernel
 def _box_at(edges: np.ndarray, index: int) -> Box:
     return edges[0, index], edges[1, index], edges[2, index], edges[3, index]
 

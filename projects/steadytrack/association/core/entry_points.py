@@ -11,10 +11,18 @@ import numpy as np
 from .appearance import fill_inverse_norms, reidentify, sample_similarities, update_embedding
 from .assignment import best_assignment
 from .boxes import corners, iou, overlapping_pairs
+from .classes import count_detection
 from .compilation import allocating_kernel, entry_point, kernel
-from .detections import gather_detections, set_confidence
+from .detections import gather_detections, input_fault, set_confidence
 from .joint import match_jointly
-from .life_cycle import begin_frame, finish_frame, observe, restart_motion, start_track
+from .life_cycle import (
+    begin_frame,
+    finish_frame,
+    may_start_track,
+    observe,
+    restart_motion,
+    start_track,
+)
 from .rounds import match_in_rounds
 
 
@@ -33,9 +41,7 @@ def _update_and_start(
         has_embedding = len(embeddings) > 0 and inverse_norms[index, 0] > 0.0
         if row >= 0:
             observe(tracks[row], detection, scene, settings)
-        elif detection.confidence <= max(settings.birth_score, settings.high_score) or (
-            detection.crowding > settings.birth_iou
-        ):
+        elif not may_start_track(detection, settings):
             continue
         elif has_embedding and settings.recovery_age > 0.0:
             row = reidentify(old_tracks, detection, appearance, scene, settings)
@@ -44,13 +50,13 @@ def _update_and_start(
         if row < 0:
             row = scene.count
             scene.count += 1
-            is_first = scene.frame == 1 and not settings.reconfirm
-            confirmed = is_first or detection.confidence > settings.instant_score
+            is_first = scene.frame == scene.first_frame and not settings.reconfirm
+            is_sure = detection.confidence > settings.instant_score
+            confirmed = settings.min_evidence == 0.0 and (is_first or is_sure)
             start_track(tracks[row], detection, confirmed, scene, settings)
         if has_embedding:
-            update_embedding(
-                tracks[row], gallery[row], embeddings[index], inverse_norms[index], settings
-            )
+            embedding = embeddings[index], inverse_norms[index]
+            update_embedding(tracks[row], gallery[row], embedding, scene, settings)
 
 
 @allocating_kernel
@@ -69,6 +75,9 @@ def _track_frame(
 ) -> tuple[int, int]:
     """One update. The table needs a free row for each box. Returns rows in use and rows shown."""
     scene, settings = scenes[0], options[0]
+    fault = input_fault(boxes, scores, scene)
+    if fault:
+        return scene.count, fault
     begin_frame(tracks, scene, camera_motion, step, settings)
     detections, box_edges = gather_detections(boxes, scores, labels, scene, settings)
     inverse_norms = np.empty((embeddings.shape[0], embeddings.shape[1]), np.float64)
@@ -108,6 +117,9 @@ def absorb(
     for column in range(len(detections)):
         detection = detections[column]
         set_confidence(detection, 1.0, settings)
+        if detection.track >= 0:
+            detection.label = tracks[detection.track].label
+        count_detection(detection, scene)
         if detection.track >= 0:
             observe(tracks[detection.track], detection, scene, settings)
         else:

@@ -6,19 +6,33 @@ import numpy as np
 
 from .appearance import appearance_evidence, similarity
 from .assignment import best_assignment
-from .boxes import Box, area, corners, intersection, iou, overlapping_pairs, store_box
+from .boxes import (
+    Box,
+    area,
+    centre,
+    corners,
+    intersection,
+    iou,
+    nesting,
+    overlapping_pairs,
+    store_box,
+)
+from .classes import has_been_called
 from .compilation import allocating_kernel, kernel
 from .kalman import VARIANCE, measurement_variance
-from .life_cycle import is_expired
+from .life_cycle import may_start_track
+from .timing import is_expired
 
 _TAIL = 2.0  # degrees of freedom of the Student's t errors: detectors make gross ones
 _USUAL_SPREAD = 1e-5  # product of the x and y variances, in squared box sizes, of a steady track
+_MOST_SPREAD = 0.1
+_TOKEN_GAIN = 0.01
+_JUMP_SHAPE, _JUMP_SCORE = 0.6, 0.3  # the differences in IoU and in score that rule out a jump
 
 
 @kernel
 def _log(value: float) -> float:
-    """The logarithm within 0.06, read off the number's bits. An exact one slows an update by 5%."""
-    return (np.float64(value).view(np.int64) * 2.0**-52 - 1023.0) * np.log(2.0)
+    return np.log(np.float32(value))
 
 
 @kernel
@@ -33,13 +47,43 @@ def _margins(track: Any, settings: Any) -> tuple[float, float]:
 
 
 @kernel
-def _fill_queries(tracks: np.ndarray, queries: np.ndarray, time: float, settings: Any) -> None:
+def _first_reach(track: Any, scene: Any, settings: Any) -> float:
+    """How far a track of unknown speed may have gone, in pixels. 0 once it has a speed."""
+    if track.hits > 1 or track.misses > 0:
+        return 0.0
+    return settings.first_reach * np.sqrt(area(corners(track.box)))
+
+
+@kernel
+def _fill_queries(tracks: np.ndarray, queries: np.ndarray, scene: Any, settings: Any) -> None:
     for row in range(len(tracks)):
-        x, y = _margins(tracks[row], settings)
-        if is_expired(tracks[row], time, settings.max_age):
+        track = tracks[row]
+        if is_expired(track, scene, min(settings.max_age, settings.search_age)):
             store_box(queries[row], (np.inf, np.inf, np.inf, np.inf))
-        else:
-            store_box(queries[row], _widened(corners(tracks[row].box), 2.0 * x, 2.0 * y))
+            continue
+        x, y = _margins(track, settings)
+        reach = _first_reach(track, scene, settings)
+        x, y = max(2.0 * x, reach), max(2.0 * y, reach)
+        store_box(queries[row], _widened(corners(track.box), x, y))
+
+
+@kernel
+def _jump_gain(track: Any, detection: Any, reach: float, settings: Any) -> float:
+    """A token gain for a like box within reach: it wins only what nothing else wants."""
+    box, seen = corners(track.box), corners(detection.box)
+    (x, y), (seen_x, seen_y) = centre(box), centre(seen)
+    shift_x, shift_y = seen_x - x, seen_y - y
+    moved = box[0] + shift_x, box[1] + shift_y, box[2] + shift_x, box[3] + shift_y
+    unlikeness = (1.0 - iou(moved, seen)) / _JUMP_SHAPE
+    unlikeness += abs(detection.score - track.score) / _JUMP_SCORE
+    return _TOKEN_GAIN * (1.0 - (shift_x**2 + shift_y**2) / reach**2 - unlikeness**2)
+
+
+@kernel
+def _may_relabel(track: Any, detection: Any, settings: Any) -> bool:
+    seen = corners(detection.box)
+    overlap = max(iou(corners(track.box), seen), iou(corners(track.last_box), seen))
+    return overlap > settings.relabel_iou or has_been_called(track, detection.label)
 
 
 @kernel
@@ -63,12 +107,16 @@ def _fill_gains(
         x, y = _margins(track, settings)
         noise = measurement_variance(width, height, settings)
         spread = (state[0, VARIANCE] + noise[0]) * (state[1, VARIANCE] + noise[1]) / area(box) ** 2
+        if track.misses == 0:  # The video is slow, which is no fault of the track's.
+            spread = min(spread, _MOST_SPREAD)
         base = settings.match_bonus - settings.spread_weight * _log(spread / _USUAL_SPREAD)
+        reach = _first_reach(track, scene, settings)
         for edge in range(starts[row], starts[row + 1]):
             detection = detections[partners[edge]]
-            if detection.label != track.label:
-                continue
             seen = corners(detection.box)
+            is_relabelled = detection.label != track.label
+            if is_relabelled and not _may_relabel(track, detection, settings):
+                continue
             gain = (
                 base
                 + iou(_widened(box, x, y), _widened(seen, x, y)) * (1.0 - settings.last_box_weight)
@@ -76,6 +124,8 @@ def _fill_gains(
                 - (1.0 - detection.confidence) * settings.score_weight
                 - abs(detection.confidence - track.confidence) * settings.score_change_weight
             )
+            if reach == 0.0 and gain + appearance_weight <= 0.0:
+                continue
             # Height and the position of the feet both tell near from far.
             height_variance = state[3, VARIANCE] + noise[3] * detection.noise
             foot_variance = state[1, VARIANCE] + noise[1] * detection.noise + height_variance / 4.0
@@ -84,12 +134,14 @@ def _fill_gains(
             gain -= settings.depth_weight * _log(
                 (1.0 + height_error / _TAIL) * (1.0 + foot_error / _TAIL)
             )
+            if reach > 0.0 and gain < _TOKEN_GAIN and detection.score > settings.birth_score:
+                gain = max(gain, _jump_gain(track, detection, reach, settings))
             index = detection.index
             appearance_matters = appearance_weight > 0.0 and gain + appearance_weight > 0.0
             if appearance_matters and track.has_appearance and inverse_norms[index, 0] > 0.0:
                 cosine = similarity(gallery[row], embeddings[index], inverse_norms[index], settings)
                 gain += appearance_weight * appearance_evidence(cosine, scene)
-            gains[edge] = gain
+            gains[edge] = 0.5 * gain if is_relabelled else gain
 
 
 @kernel
@@ -98,14 +150,16 @@ def _apply(
 ) -> None:
     """Record the matches, and how far each leftover is hidden by the things that were matched."""
     starts, partners, _ = graph
+    for column in range(len(detections)):
+        detections[column].is_open = may_start_track(detections[column], settings)
     for row in range(len(tracks)):
         if edges[row] >= 0:
             detection = detections[partners[edges[row]]]
             detection.track, tracks[row].detection = row, detection.index
-    any_birth = False
+            detection.is_open = not tracks[row].confirmed
+    any_open = False
     for column in range(len(detections)):
-        detection = detections[column]
-        any_birth |= (detection.track < 0) & (detection.confidence > settings.birth_score)
+        any_open |= detections[column].is_open
     for row in range(len(tracks)):
         track = tracks[row]
         if edges[row] < 0:
@@ -114,12 +168,16 @@ def _apply(
                 other = detections[partners[edge]]
                 hidden = max(hidden, intersection(box, corners(other.box)) * (other.track >= 0))
             track.cover = hidden / area(box)
-        elif any_birth:
-            box = corners(detections[partners[edges[row]]].box)
-            for edge in range(starts[row], starts[row + 1]):
-                other = detections[partners[edge]]
-                if (other.track < 0) & (other.label == track.label):
-                    other.crowding = max(other.crowding, iou(box, corners(other.box)))
+        if edges[row] < 0 or not any_open:
+            continue
+        box = corners(detections[partners[edges[row]]].box)
+        for edge in range(starts[row], starts[row + 1]):
+            other = detections[partners[edge]]
+            if other.is_open and other.track != row and has_been_called(track, other.label):
+                other_box = corners(other.box)
+                other.crowding = max(other.crowding, iou(box, other_box))
+                if track.confirmed:
+                    other.nesting = max(other.nesting, nesting(box, other_box))
 
 
 @allocating_kernel
@@ -133,7 +191,7 @@ def match_jointly(
 ) -> None:
     """Pair tracks with detections, setting `track.detection` and `detection.track`."""
     queries = np.empty((len(tracks), 4), np.float64)
-    _fill_queries(tracks, queries, scene.time, settings)
+    _fill_queries(tracks, queries, scene, settings)
     starts, partners = overlapping_pairs(queries, box_edges)
     gains = np.zeros(starts[-1], np.float64)
     graph = starts, partners, gains

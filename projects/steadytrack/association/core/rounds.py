@@ -8,7 +8,8 @@ from .appearance import similarity, similarity_gaps
 from .assignment import best_assignment
 from .boxes import corners, iou, overlapping_pairs, store_box
 from .compilation import allocating_kernel, kernel
-from .life_cycle import direction_to, is_expired
+from .life_cycle import direction_to
+from .timing import is_expired
 
 MAIN, LOW_SCORE, TENTATIVE, LAST_SEEN = range(4)
 _NOWHERE = (np.inf, np.inf, np.inf, np.inf)
@@ -24,8 +25,8 @@ def _min_iou(stage: int, settings: Any) -> float:
 
 
 @kernel
-def _takes_part(track: Any, stage: int, time: float, settings: Any) -> bool:
-    if track.detection >= 0 or is_expired(track, time, settings.max_age):
+def _takes_part(track: Any, stage: int, scene: Any, settings: Any) -> bool:
+    if track.detection >= 0 or is_expired(track, scene, settings.max_age):
         return False
     if stage == MAIN:
         return track.confirmed or settings.tentative_iou >= 1.0
@@ -84,7 +85,7 @@ def _match_stage(
     for row in range(len(tracks)):
         track = tracks[row]
         box = corners(track.last_box) if stage == LAST_SEEN else corners(track.box)
-        takes_part = _takes_part(track, stage, scene.time, settings)
+        takes_part = _takes_part(track, stage, scene, settings)
         store_box(queries[row], box if takes_part else _NOWHERE)
     starts, partners = overlapping_pairs(queries, box_edges)
 

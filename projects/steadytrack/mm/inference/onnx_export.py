@@ -10,13 +10,16 @@ from torch import Tensor, nn
 from steadytrack.mm.inference.torch_runtime import is_separable
 from steadytrack.mm.inference.traced_detectors import traced_form
 from steadytrack.mm.models.fusing import fuse
+from steadytrack.mm.models.tracker import ONNXReID
 from steadytrack.runtimes.exports import DETECTOR, EMBEDDER, write_description
 from steadytrack.structures.model_info import ModelInfo
 from steadytrack.system.files import replacing
 
 
 def is_exportable(module: Any) -> bool:
-    return is_separable(module) and traced_form(module.detector) is not None
+    if not is_separable(module) or isinstance(module.reid, ONNXReID):
+        return False
+    return traced_form(module.detector) is not None
 
 
 def export_onnx(module: Any, info: ModelInfo, folder: Path) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from mmdet.registry import MODELS
 from mmdet.structures import DetDataSample
+from mmengine.model import BaseModule
 from mmengine.structures import InstanceData
 from torch import nn
 
@@ -14,8 +15,24 @@ from steadytrack.association import Tracker
 from steadytrack.media.crops import StripeCrops
 from steadytrack.mm.models.samples import as_arrays, track_instances
 from steadytrack.pipeline.frame_tracker import FrameTracker
-from steadytrack.runtimes.embedders import CropEmbedder
+from steadytrack.runtimes.embedders import CropEmbedder, open_embedder
 from steadytrack.structures.detections import Detections
+
+
+@MODELS.register_module()
+class ONNXReID(BaseModule):
+    """A re-identification model in an ONNX file, as the `reid` of `DetectAndTrack`.
+
+    Args:
+        checkpoint: the file, as `track --embedder` takes it.
+        stripes: 3 for the split cosine.
+    """
+
+    brings_own_weights = True
+
+    def __init__(self, checkpoint: str, stripes: int = 1, device: str | None = None) -> None:
+        super().__init__()
+        self.embedder = open_embedder(checkpoint, device, stripes)
 
 
 @MODELS.register_module()
@@ -40,6 +57,8 @@ class SteadyTracker:
         self.core.reset()
 
     def embedder(self, reid: nn.Module) -> CropEmbedder:
+        if isinstance(reid, ONNXReID):
+            return reid.embedder
         return CropEmbedder(partial(embed, reid), self.crops)
 
     def track(

@@ -15,7 +15,7 @@ from steadytrack.structures.frames import Frame
 from steadytrack.structures.tracks import FrameTracks
 
 # Tracks are judged afterwards, so it costs little to start many.
-_EAGER_TRACKER: dict = dict(birth_score=0.4, high_score=0.25)
+_EAGER_TRACKER: dict = dict(min_evidence=0, birth_score=0.4, high_score=0.25)
 _MATCH_IOU = 0.5
 _SHORTEST_TRACK, _LONGEST_GAP = 0.4, 0.8  # seconds
 # Shares of the teacher's own strong score, so that a teacher that is never sure can still start.
