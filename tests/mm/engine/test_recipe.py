@@ -46,7 +46,7 @@ def test_it_trains_from_the_public_downloads_under_a_launcher(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("losses", "share"), [((1, 1.05), 0.6), ((1, 1.2, 1.05), 0.8), ((1, 2, 1.2), 1.0)]
+    ("losses", "share"), [((1, 1.03), 0.6), ((1, 1.2, 1.03), 0.8), ((1, 2, 1.2), 1.0)]
 )
 def test_the_checkpoint_keeps_the_least_share_of_the_change_that_costs_little(
     tmp_path, monkeypatch, losses, share

@@ -29,7 +29,7 @@ class BlendWithStartHook(Hook):
         tolerance: how much higher the loss on new batches may be than with all of the change.
     """
 
-    def __init__(self, shares: Sequence[float] = (0.6, 0.8), tolerance: float = 0.08) -> None:
+    def __init__(self, shares: Sequence[float] = (0.6, 0.8), tolerance: float = 0.04) -> None:
         self.shares, self.tolerance = shares, tolerance
 
     def after_train_iter(self, runner: Runner, *args: Any, **kwargs: Any) -> None:
