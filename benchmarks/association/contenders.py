@@ -117,5 +117,5 @@ _PEERS = (
 TAKE_EMBEDDINGS = ("trackforge BoT-SORT", "trackforge TrackTrack")
 
 
-def peers():
-    return [make() for make in _PEERS]
+def peers(only_trackforge=False):
+    return [make() for make in (_PEERS[:4] if only_trackforge else _PEERS)]

@@ -125,7 +125,7 @@ def main():
         }
         for name in sets
     ]
-    write_results(f"cross_validation_{args.preset}", rows)
+    write_results(f"{'left_out' if args.leave_out else 'cross_validation'}_{args.preset}", rows)
 
 
 if __name__ == "__main__":

@@ -143,10 +143,10 @@ def time_updates(contenders, videos, repeats=9):
     return [1e6 * float(np.median(times)) / sum(map(len, videos)) for times in seconds]
 
 
-def speed(sets):
+def speed(sets, only_trackforge):
     street = [frames_of(clip) for clip in sets[MOT17]]
     dense = next(frames_of(clip) for clip in sets[MOT17] if "MOT17-04" in clip.name)[:40]
-    us, everyone = [ours("default"), ours("ocsort")], peers()
+    us, everyone = [ours("default"), ours("ocsort")], peers(only_trackforge)
     quick = [peer for peer in everyone if not peer.is_slow]
     embedding = [us[0], *(peer for peer in quick if peer.name in TAKE_EMBEDDINGS)]
     sample = [video[:50] for video in street]
@@ -188,11 +188,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["accuracy", "speed", "ablation"])
     parser.add_argument("--keep-peers", action="store_true", help="reuse the peers' accuracy")
+    parser.add_argument("--only-trackforge", action="store_true", help="time no Python peer")
     args = parser.parse_args()
     sets = load_reference()
     parts = {
         "accuracy": lambda: accuracy(sets, not args.keep_peers),
-        "speed": lambda: speed(sets),
+        "speed": lambda: speed(sets, args.only_trackforge),
         "ablation": lambda: ablation(sets),
     }
     for part in [parts[name] for name in args.parts]:
