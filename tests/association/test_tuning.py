@@ -81,6 +81,8 @@ def test_tune_refuses_bad_input_and_destroys_nothing(tmp_path):
         ("MOT17-val-half", "default", True, 72.5, 100),
         ("DanceTrack-val-13", "default", False, 51.0, 100),
         ("DanceTrack-val-13", "erratic", False, 55.0, 100),
+        ("KITTI-cars", "default", False, 71.0, 100),
+        ("KITTI-cars", "bytetrack", False, 68.0, 100),
     ],
 )
 def test_reference_scores(reference_data, data, preset, offline, lowest, highest):
