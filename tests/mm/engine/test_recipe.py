@@ -46,10 +46,11 @@ def test_it_trains_from_the_public_downloads_under_a_launcher(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("losses", "share"), [((1, 1.03), 0.6), ((1, 1.2, 1.03), 0.8), ((1, 2, 1.2), 1.0)]
+    ("with_voc", "losses", "share"),
+    [(False, (1, 1.07), 0.6), (True, (1, 1.07, 1.03), 0.8), (False, (1, 2, 1.2), 1.0)],
 )
 def test_the_checkpoint_keeps_the_least_share_of_the_change_that_costs_little(
-    tmp_path, monkeypatch, losses, share
+    tmp_path, monkeypatch, with_voc, losses, share
 ):
     name, seen = "bbox_head.multi_level_conv_obj.0.bias", []
 
@@ -58,6 +59,8 @@ def test_the_checkpoint_keeps_the_least_share_of_the_change_that_costs_little(
         return losses[len(seen) - 1]
 
     monkeypatch.setattr(blending, "_loss", loss)
+    if with_voc:
+        write_voc(tmp_path / "VOCdevkit" / "VOC2007")
     runner = run_job(two_steps(write_public_downloads(tmp_path), tmp_path / "work"))
     weight = runner.train().get_parameter(name)
     start = runner.optim_wrapper.optimizer.state[weight]["start"]

@@ -27,10 +27,16 @@ class BlendWithStartHook(Hook):
     Args:
         shares: those to try, in this order.
         tolerance: how much higher the loss on new batches may be than with all of the change.
+        lone_tolerance: the same when there is one source, as nothing else then holds the model.
     """
 
-    def __init__(self, shares: Sequence[float] = (0.6, 0.8), tolerance: float = 0.04) -> None:
-        self.shares, self.tolerance = shares, tolerance
+    def __init__(
+        self,
+        shares: Sequence[float] = (0.6, 0.8),
+        tolerance: float = 0.04,
+        lone_tolerance: float = 0.1,
+    ) -> None:
+        self.shares, self.tolerance, self.lone_tolerance = shares, tolerance, lone_tolerance
 
     def after_train_iter(self, runner: Runner, *args: Any, **kwargs: Any) -> None:
         state = runner.optim_wrapper.optimizer.state
@@ -43,12 +49,14 @@ class BlendWithStartHook(Hook):
     def _blend(self, runner: Runner, starts: dict[Tensor, Tensor]) -> None:
         trained = {weight: weight.clone() for weight in starts}
         batches = _next_batches(runner)
+        is_lone = len(runner.train_dataloader.dataset.sources) == 1
+        tolerance = self.lone_tolerance if is_lone else self.tolerance
         whole_loss = _loss(runner, batches)
         for share in self.shares:
             for weight, start in starts.items():
                 weight.copy_(start.lerp(trained[weight], share))
             rise = _loss(runner, batches) / whole_loss - 1
-            if rise <= self.tolerance:
+            if rise <= tolerance:
                 runner.logger.info(f"Keeping {share:.0%} of the change: loss {rise:+.1%}")
                 return
         for weight in starts:

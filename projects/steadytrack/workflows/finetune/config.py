@@ -40,6 +40,10 @@ def recipe_config(data: Data, detector: ModelInfo, has_new_classes: bool) -> Con
         recipe["optim_wrapper"].update(
             constructor="NewClassesConstructor", paramwise_cfg=dict(class_lr_mult=_NEW_CLASS_RATE)
         )
+        # The starting weights know nothing of a new class, so they are worth less.
+        for hook in recipe["custom_hooks"]:
+            if hook["type"] == "BlendWithStartHook":
+                hook["lone_tolerance"] = 0.04
     _fill_training(recipe["train_dataloader"], data, train_pipeline)
     config = Config({**recipe, **_validation(data, val_pipeline)})
     config.merge_from_dict(dict(model=changes))
