@@ -55,14 +55,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     _refuse_idle_flags(args)
 
-    from steadytrack.system.allocator import keep_freed_memory
+    from steadytrack.system.allocator import import_for_good, keep_freed_memory
     from steadytrack.system.threads import share_cores_with_networks
-    from steadytrack.workflows.track.command import track
 
+    command = import_for_good("steadytrack.workflows.track.command")
     keep_freed_memory()
     share_cores_with_networks()
     show_log()
-    track(args)
+    command.track(args)
 
 
 def _refuse_idle_flags(args: argparse.Namespace) -> None:

@@ -115,7 +115,7 @@ def _file_facts(path: Path) -> tuple[object, ...]:
 
 def printable(file_name: str) -> str:
     """A name that can be printed and stored, even if it is in Windows-1252 on the disk."""
-    return as_text(os.fsencode(file_name))
+    return file_name if file_name.isascii() else as_text(os.fsencode(file_name))
 
 
 class FrameFolder(Source):

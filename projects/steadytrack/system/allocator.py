@@ -1,7 +1,12 @@
-"""Tunes the C allocator for networks on a CPU."""
+"""Tunes how a command's process manages memory."""
 
+import atexit
 import ctypes
+import gc
 import platform
+from functools import cache
+from importlib import import_module
+from types import ModuleType
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
@@ -16,3 +21,18 @@ def keep_freed_memory() -> None:
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_THRESHOLD, 2**30)
         libc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
+
+
+@cache
+def import_for_good(name: str) -> ModuleType:
+    """Import a module, and keep the garbage collector off all that has been imported.
+
+    Searching the libraries' objects for cycles, then and at exit, is a fifth of a short run.
+    """
+    gc.disable()
+    try:
+        return import_module(name)
+    finally:
+        gc.freeze()
+        gc.enable()
+        atexit.register(gc.freeze)

@@ -3,8 +3,6 @@
 import zipfile
 from pathlib import Path
 
-from bs4.dammit import UnicodeDammit
-
 from steadytrack.errors import InputError
 
 TextFile = Path | zipfile.Path
@@ -14,6 +12,8 @@ def as_text(content: bytes) -> str:
     """Decode UTF-8, UTF-16 with its byte-order mark, or Windows-1252."""
     if not content:
         return ""
+    from bs4.dammit import UnicodeDammit  # Slow to import, and tracking a video has no use for it.
+
     # This tries them in order. Statistical detectors misread short UTF-8 files.
     return UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 

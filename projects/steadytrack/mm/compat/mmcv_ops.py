@@ -9,7 +9,7 @@ from functools import partial
 from importlib.abc import Loader
 from importlib.machinery import ModuleSpec
 from types import ModuleType
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 import torch
 import torchvision
@@ -68,7 +68,8 @@ def sigmoid_focal_loss_backward(
     logits: Tensor, targets: Tensor, class_weights: Tensor, gradient: Tensor, **options: float
 ) -> None:
     loss = partial(_focal_loss, targets=targets, class_weights=class_weights, **options)
-    gradient.copy_(vjp(loss, logits, torch.ones_like(logits, dtype=torch.float32))[1])
+    _, by_logits = vjp(loss, logits, torch.ones_like(logits, dtype=torch.float32))
+    gradient.copy_(cast(Tensor, by_logits))
 
 
 def _focal_loss(
