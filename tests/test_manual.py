@@ -9,6 +9,7 @@ from pathlib import Path
 
 from support.blobs import write_sequence, write_video
 from support.commands import steadytrack
+from support.detectors import write_mean_colour_model
 
 from steadytrack.cli import build_parser
 from steadytrack.formats.mot_files import read_results, write_table
@@ -64,6 +65,7 @@ def test_the_commands_and_the_python_api_run(blob_checkpoint, tmp_path, monkeypa
     monkeypatch.chdir(tmp_path)
     write_table("labels.txt", write_video(tmp_path / "street.mp4", 10, seed=20))
     shutil.copy(blob_checkpoint, "model.pth")
+    write_mean_colour_model(tmp_path / "osnet.onnx")
     for seed, name in enumerate(["monday", "tuesday", "wednesday", "my_video", "recordings/a"], 20):
         write_video(tmp_path / f"{name}.mp4", 20, seed)
     write_sequence(tmp_path / "my_sequences" / "a", 12, seed=20)

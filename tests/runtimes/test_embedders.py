@@ -1,19 +1,9 @@
 import numpy as np
-import onnx
 import pytest
+from support.detectors import write_mean_colour_model
 
 from steadytrack.errors import InputError
 from steadytrack.runtimes.embedders import open_embedder
-
-
-def write_mean_colour_model(path, shape="N,3,16,8", output="N,3"):
-    """Its features are the crop's mean in each channel."""
-    text = f"""<ir_version: 8, opset_import: ["" : 13]>
-    reid (float[{shape}] crops) => (float[{output}] features) {{
-        features = ReduceMean <axes = [2, 3], keepdims = 0> (crops)
-    }}"""
-    onnx.save(onnx.parser.parse_model(text), path)
-    return path
 
 
 @pytest.mark.parametrize("shape", ["N,3,16,8", "1,3,16,8", "4,3,16,8", "N,3,H,W"])

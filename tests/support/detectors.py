@@ -57,3 +57,13 @@ def write_constant_network(path, outputs, size=(64, 64), batch=1, kernel=None, *
     helper.set_model_props(model, options.get("metadata", {}))
     onnx.save(model, path)
     return path
+
+
+def write_mean_colour_model(path, shape="N,3,16,8", output="N,3"):
+    """Its features are the crop's mean in each channel."""
+    text = f"""<ir_version: 8, opset_import: ["" : 13]>
+    reid (float[{shape}] crops) => (float[{output}] features) {{
+        features = ReduceMean <axes = [2, 3], keepdims = 0> (crops)
+    }}"""
+    onnx.save(onnx.parser.parse_model(text), path)
+    return path

@@ -12,7 +12,7 @@ from steadytrack.structures.frames import Frame
 
 # Zoom, and whether mirrored.
 _AUGMENTATIONS = ((1.0, False), (1.4, True), (0.7, True))
-_SAME_OBJECT_IOU = 0.6
+_SAME_OBJECT_IOU = 0.5
 _LEAST_SCORE = 0.03
 
 
