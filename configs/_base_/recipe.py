@@ -35,7 +35,7 @@ val_pipeline = [
 
 train_dataloader = dict(
     batch_size=8,
-    num_workers=0,
+    num_workers=1,
     sampler=dict(type="MixedSourceSampler", batch_size=8),
     dataset=dict(type="MixedSources", sources=[]),
 )

@@ -1,13 +1,17 @@
 """Training loops that resume at the very batch where a run stopped."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+import torch
 from mmdet.registry import LOOPS
 from mmengine.runner import EpochBasedTrainLoop, IterBasedTrainLoop, Runner, set_random_seed
 
 from steadytrack.errors import InputError
 from steadytrack.mm.datasets.mixture import MixedSourceSampler
+from steadytrack.system.threads import usable_cores
 
 
 @LOOPS.register_module()
@@ -35,21 +39,27 @@ class ResumableIterLoop(IterBasedTrainLoop):
         # The base class starts reading at once, before it is known where to resume.
         _sampler(dataloader).seek(0, 0)
         super().__init__(runner, dataloader, *args, **kwargs)
+        del self.dataloader_iterator  # This ends its idle workers.
 
     def run(self) -> Any:
         runner = self.runner
         runner.call_hook("before_train")
         runner.call_hook("before_train_epoch")
         _seek(self, self._iter, self._max_iters)
-        for batch in self.dataloader:
-            runner.model.train()
-            _seed_step(runner)
-            self.run_iter(batch)
-            self._decide_current_val_interval()
-            if validation_is_due(runner):
-                runner.val_loop.run()
-            if self.stop_training:
-                break
+        all_threads = torch.get_num_threads()
+        # A thread that has to share its core with a data worker holds all the others up.
+        free_cores = max(usable_cores() - self.dataloader.num_workers, usable_cores() // 2, 1)
+        with _torch_threads(min(all_threads, free_cores)):
+            for batch in self.dataloader:
+                runner.model.train()
+                _seed_step(runner)
+                self.run_iter(batch)
+                self._decide_current_val_interval()
+                if validation_is_due(runner):
+                    with _torch_threads(all_threads):
+                        runner.val_loop.run()
+                if self.stop_training:
+                    break
         runner.call_hook("after_train_epoch")
         runner.call_hook("after_train")
         return runner.model
@@ -66,6 +76,16 @@ def validation_is_due(runner: Runner) -> bool:
         done, last = loop.iter, loop.max_iters
     scheduled = done >= loop.val_begin and (done % loop.val_interval == 0 or done == last)
     return scheduled and runner.val_loop is not None
+
+
+@contextmanager
+def _torch_threads(count: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 def _sampler(dataloader: Any) -> MixedSourceSampler:
