@@ -1,8 +1,8 @@
 """Times `steadytrack track` on 1080p video, side by side with its peers.
 
-It needs MOT17 under $STEADYTRACK_DATA and an idle machine, and writes
-benchmarks/results/video_speed.csv. Each contender runs in a process of its own, in turn, and the
-median of the rounds is kept.
+It needs MOT17 under $STEADYTRACK_DATA, `pip install motrics` for version 0.1.0, and an idle machine.
+It writes benchmarks/results/video_speed.csv. Each contender runs in a process of its own, in turn,
+and the median of the rounds is kept.
 """
 
 import argparse
@@ -77,7 +77,8 @@ def unpack_release(folder: Path) -> Path:
     # Its stand-in for mmcv's ops is elsewhere than today's, which was hooked in at start-up.
     hook = (folder / "release" / "steadytrack_mmcv_ops.pth").read_text()
     projects = folder / "release" / "projects"
-    (projects / "sitecustomize.py").write_text(f"import sys; sys.meta_path.pop()\n{hook}")
+    unhook = "import sys; sys.meta_path[:] = [f for f in sys.meta_path if 'Mmcv' not in repr(f)]"
+    (projects / "sitecustomize.py").write_text(f"{unhook}\n{hook}")
     return projects
 
 
