@@ -24,7 +24,7 @@ from steadytrack.mm.engine.configs import read_config
 
 SHIPPED = "yolox-nano_1xb8-1500_any-night"
 NIGHT_AND_PHOTOGRAPHS = [str(DATA / "bdd-night"), str(DATA / "voc-people" / "train.json")]
-PACING_STEPS = 16
+PACING_STEPS = 60  # Its input size changes every ten.
 
 
 def finetune(data: list[str], minutes: float, folder: Path) -> tuple[Path, int]:

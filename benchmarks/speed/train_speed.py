@@ -20,7 +20,7 @@ from stock import SIZE, stock_config
 from steadytrack.mm.engine.configs import read_config
 from steadytrack.mm.engine.mixed_precision import has_native_bfloat16
 
-STEPS = 50
+STEPS = 40
 # PyTorch and its libraries then work as on a processor without AVX-512, and so without bfloat16.
 AVX2_ALONE = dict(
     ONEDNN_MAX_CPU_ISA="AVX2", ATEN_CPU_CAPABILITY="avx2", MKL_ENABLE_INSTRUCTIONS="AVX2"
@@ -68,7 +68,7 @@ def as_stock(config: Config) -> Config:
     ]
     loader = config.train_dataloader
     loader.dataset = dict(loader.dataset.sources[0], pipeline=pipeline)
-    loader.update(num_workers=2, persistent_workers=True, sampler=dict(type="InfiniteSampler"))
+    loader.sampler = dict(type="InfiniteSampler")
     return config
 
 

@@ -1,6 +1,6 @@
 """Times `steadytrack track` on 1080p video, side by side with its peers.
 
-It needs MOT17 under $STEADYTRACK_DATA, `pip install motrics` for version 0.1.0, and an idle machine.
+It needs MOT17 under $STEADYTRACK_DATA, `pip install motrics` for 0.1.0, and an idle machine.
 It writes benchmarks/results/video_speed.csv. Each contender runs in a process of its own, in turn,
 and the median of the rounds is kept.
 """

@@ -1,5 +1,8 @@
 """Which frames the detector runs on, and the tracks of the rest."""
 
+import itertools
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from support.boxes import BlockFinder, write_scene
@@ -7,6 +10,7 @@ from support.boxes import BlockFinder, write_scene
 from steadytrack import VideoTracker
 from steadytrack.errors import InputError
 from steadytrack.media.video import Video
+from steadytrack.pipeline import stream
 from steadytrack.pipeline.change import has_changed
 
 SIZE = (320, 180)
@@ -40,6 +44,22 @@ def test_every_frame_gets_its_tracks(tmp_path):
         assert result.tracks.boxes[0, ::2].mean() == pytest.approx(left + 10, abs=1.2)
         assert result.tracks.detection_index[0] == (0 if result.is_detected else -1)
     assert results[10].frame.image[80, round(places[10][0]) + 2, 0] > 200
+
+
+@pytest.mark.parametrize(
+    ("seconds", "alone", "step"), [(0.02, False, 3), (0.1, False, 6), (9, False, 10), (9, True, 3)]
+)
+def test_streams_that_share_a_busy_machine_detect_less_often(
+    tmp_path, monkeypatch, seconds, alone, step
+):
+    monkeypatch.setattr(
+        stream, "time", SimpleNamespace(monotonic=itertools.count(0, seconds).__next__)
+    )
+    frames = Video(write_scene(tmp_path / "a.mp4", walking(90))).raw_frames()
+    tracker = VideoTracker(BlockFinder(40), size=SIZE, front_end=False)
+    results = list(tracker.stream().follow(frames, alone))
+    assert len(results) == 90 and results[-1].tracks.ids.tolist() == [1]
+    assert np.diff(detected(results))[-2] == step
 
 
 def test_a_fixed_rate(tmp_path):

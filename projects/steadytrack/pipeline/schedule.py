@@ -10,6 +10,8 @@ from steadytrack.structures.frames import RawFrame
 
 # Seconds. Every third frame at 25 or 30 frames a second, and every second one at 15.
 _INTERVAL = 0.105
+_LONGEST_INTERVAL = 0.35  # to which a busy machine stretches that
+_BUSY_SHARE = 0.5  # of a stream's time; the rest is for decoding
 _SETTLING = 0.6  # without change, before a scene counts as still
 _LONGEST_REST = 1.0
 
@@ -35,20 +37,30 @@ class FixedSchedule:
 class AdaptiveSchedule:
     """Detects about ten times a second, and once a second while the scene is still.
 
-    It goes by the pictures alone, so it can run ahead of the tracker, and gives the same choice on
-    any number of cores.
+    Unless it is told how long the work takes, it goes by the pictures alone. So it can run ahead of
+    the tracker, and gives the same choice on any number of cores.
     """
 
     def __init__(self) -> None:
         self._last_frame = self._last_check = self._last_detection = self._last_change = -math.inf
         self._reference: np.ndarray = np.empty((0, 0), np.float32)
         self._is_still = False
+        self._interval = _INTERVAL
+
+    @property
+    def is_stretched(self) -> bool:
+        return self._interval > _INTERVAL
+
+    def allow_for(self, seconds: float) -> None:
+        """Detect less often if one detection, with all that follows from it, took this long."""
+        wanted = self._interval + 0.3 * (seconds / _BUSY_SHARE - self._interval)
+        self._interval = min(max(wanted, _INTERVAL), _LONGEST_INTERVAL)
 
     def role_of(self, frame: RawFrame) -> Role:
         now = frame.timestamp
         step, self._last_frame = now - self._last_frame, now
         must_look = now + step - self._last_detection > _LONGEST_REST + 1e-3
-        if not must_look and now + step / 2 - self._last_check < _INTERVAL:
+        if not must_look and now + step / 2 - self._last_check < self._interval:
             return Role.STILL if self._is_still else Role.INTERPOLATED
 
         self._last_check, grey = now, frame.grey()

@@ -1,6 +1,7 @@
 """The one way from frames to tracks: front end, detector, embedder, tracker."""
 
 import itertools
+import time
 from collections.abc import Generator, Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -59,6 +60,7 @@ class Stream:
         self._model = model.fresh() if isinstance(model, JointTracker) else model
         self._parts, self._front_end, self._tracker = parts, front_end, tracker
         self._count = 0
+        self._schedule = AdaptiveSchedule() if parts.every is None else FixedSchedule(parts.every)
         self._last_view: View | None = None
         self._last_detected: TrackedFrame | None = None
         # Stored boxes need no pixels, and making them would take most of the time.
@@ -73,15 +75,22 @@ class Stream:
             )
         if image.shape[2:] != (3,):
             image = cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
-        time = self._count / DEFAULT_FRAME_RATE if timestamp is None else timestamp
-        raw = ArrayFrame(self._count, time, np.ascontiguousarray(image))
+        seconds = self._count / DEFAULT_FRAME_RATE if timestamp is None else timestamp
+        raw = ArrayFrame(self._count, seconds, np.ascontiguousarray(image))
         self._count += 1
         return self._track(self._enhanced(Picture(raw, self._parts.size)))
 
     def follow(self, frames: Iterable[RawFrame], alone: bool = True) -> Results:
-        """Track frames as they come, on this thread. `alone`: no other thread is detecting."""
+        """Track frames as they come, on this thread.
+
+        Unless it is `alone`, other live streams share the cores, and it detects less often when
+        they run short: detecting on, it would starve the decoders and lose whole seconds.
+        """
         for step in self._steps(frames):
+            began = time.monotonic()
             yield from self._results(step, self._detect([step], alone)[0])
+            if not alone and not step.is_still and isinstance(self._schedule, AdaptiveSchedule):
+                self._schedule.allow_for(time.monotonic() - began)
 
     def update_all(self, frames: Iterable[RawFrame]) -> Results:
         """The same tracks sooner, with reading and detection ahead on other threads."""
@@ -120,8 +129,7 @@ class Stream:
 
     def _planned(self, frames: Iterable[RawFrame]) -> Iterator[tuple[Picture, Role]]:
         """Each frame with its role, having been through the front end if it needs to."""
-        every = self._parts.every
-        schedule = AdaptiveSchedule() if every is None else FixedSchedule(every)
+        schedule = self._schedule
         pictures = (Picture(raw, self._parts.size) for raw in frames)
         if self._front_end.overrides.hindsight:
             for picture in with_views(pictures, self._front_end):
@@ -159,7 +167,8 @@ class Stream:
             yield self._track(step.picture, detections)
             return
         assert before is not None and detections is not None
-        if self._parts.every is None and interpolation.has_jumped(before.detections, detections):
+        may_fill = isinstance(self._schedule, AdaptiveSchedule) and not self._schedule.is_stretched
+        if may_fill and interpolation.has_jumped(before.detections, detections):
             yield from (self._track(picture, alone=False) for picture in step.skipped)
             yield self._track(step.picture, detections)
             return

@@ -5,7 +5,6 @@ always win. The functions take the arguments that mmcv's Python wrappers pass to
 """
 
 from collections.abc import Callable
-from functools import partial
 from importlib.abc import Loader
 from importlib.machinery import ModuleSpec
 from types import ModuleType
@@ -67,7 +66,9 @@ def sigmoid_focal_loss_forward(
 def sigmoid_focal_loss_backward(
     logits: Tensor, targets: Tensor, class_weights: Tensor, gradient: Tensor, **options: float
 ) -> None:
-    loss = partial(_focal_loss, targets=targets, class_weights=class_weights, **options)
+    def loss(values: Tensor) -> Tensor:
+        return _focal_loss(values, targets, class_weights, **options)
+
     _, by_logits = vjp(loss, logits, torch.ones_like(logits, dtype=torch.float32))
     gradient.copy_(cast(Tensor, by_logits))
 
