@@ -3,6 +3,7 @@
 Every fifth frame can start at any of five frames; all five are tracked, and their scores pooled.
 """
 
+import torch
 from contenders import FOLDERS, ByteTrack, score, sequences, start, trained, with_parts, write_rows
 
 from consistencytrack import DenseBoxes, PairedBoxTracker, SeededPairTracker
@@ -13,36 +14,63 @@ class WithoutAssociation(SeededPairTracker):
         return super().update(found._replace(embeddings=None), timestamp)
 
 
-def rows(args, light):
-    seeded, paper = (
-        trained(args.work_dirs, variant, light, args.night_detector)
-        for variant in ("seeded", "paper")
-    )
-    dense = DenseBoxes()
-    contenders = {
-        "seeded variant": seeded,
-        "dense boxes": with_parts(seeded, head=dense),
+class WithDensePriors:
+    """ConsistencyTrack whose proposals start from the dense head's boxes, not from its tracks."""
+
+    def __init__(self, model):
+        self.model, self.dense = with_parts(model), DenseBoxes()
+
+    def track_frame(self, frame, sample):
+        (found,) = self.dense.encode([frame])
+        boxes = found[found[:, 4] > 0.1, :4] / torch.tensor(sample.scale_factor).repeat(2)
+        tracker = self.model.tracker
+        tracker.priors = lambda: PairedBoxTracker.priors(tracker)._replace(last=boxes)
+        self.model.track_frame(frame, sample)
+
+
+def paper_contenders(model):
+    return {
+        "ConsistencyTrack": model,
+        "ConsistencyTrack from dense priors": WithDensePriors(model),
+        "dense boxes under Algorithm 3": with_parts(
+            model, head=DenseBoxes(), tracker=PairedBoxTracker()
+        ),
+    }
+
+
+def seeded_contenders(model):
+    return {
+        "seeded variant": model,
+        "dense boxes": with_parts(model, head=DenseBoxes()),
         "seeded variant without association scores": with_parts(
-            seeded, tracker=WithoutAssociation()
+            model, tracker=WithoutAssociation()
         ),
         "MMDetection's ByteTrack": ByteTrack(),
-        "dense boxes under Algorithm 3": with_parts(seeded, head=dense, tracker=PairedBoxTracker()),
-        "ConsistencyTrack": paper,
     }
-    for name, contender in contenders.items():
-        for step in (1, 5):
+
+
+CONTENDERS = dict(paper=paper_contenders, seeded=seeded_contenders)
+
+
+def rows(args, light, variant):
+    model = trained(args.work_dirs, variant, light)
+    for name, contender in CONTENDERS[variant](model).items():
+        for step in args.frame_steps:
             clips = [
                 (sequence, sequence.split("val-half")[first::step])
                 for sequence in sequences(light)
                 for first in range(step)
             ]
-            yield dict(contender=name, frame_step=step) | score(contender, seeded, clips)
+            yield dict(contender=name, frame_step=step) | score(contender, model, clips)
 
 
 if __name__ == "__main__":
     parser = start(__doc__)
     parser.add_argument("--light", nargs="+", choices=FOLDERS, default=FOLDERS)
-    parser.add_argument("--night-detector", help="default: that of CRTrack's first phase")
+    parser.add_argument("--only", nargs="+", choices=CONTENDERS, default=CONTENDERS)
+    parser.add_argument("--frame-steps", nargs="+", type=int, default=[1, 5])
     arguments = parser.parse_args()
     for light in arguments.light:
-        write_rows(f"accuracy_{light}", rows(arguments, light))
+        for variant in arguments.only:
+            measured = rows(arguments, light, variant)
+            write_rows(f"accuracy_{light}", measured, keys=("contender", "frame_step"))

@@ -7,11 +7,13 @@ import os
 import subprocess
 import sys
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import torch
 from mmdet.registry import MODELS
 from mmdet.structures import DetDataSample
+from mmengine import Config
 from mmengine.registry import init_default_scope
 from mmengine.structures import InstanceData
 
@@ -30,8 +32,8 @@ SCORED_SCENES = "MOT17-02", "MOT17-09", "MOT17-11"
 CONFIGS = {
     ("seeded", "day"): "consistencytrack_yolox-nano_1xb6-3k_mot17half",
     ("seeded", "night"): "consistencytrack_yolox-nano_1xb6-3k_night",
-    ("paper", "day"): "consistencytrack-paper_yolox-nano_1xb1-3k_mot17half",
-    ("paper", "night"): "consistencytrack-paper_yolox-nano_1xb1-3k_night",
+    ("paper", "day"): "consistencytrack-paper_yolox-nano_1xb3-3k_mot17half",
+    ("paper", "night"): "consistencytrack-paper_yolox-nano_1xb3-1k_night",
 }
 # The settings of MMDetection's bytetrack_yolox_x configs.
 BYTE_TRACKER = dict(
@@ -55,16 +57,17 @@ def start(description):
     return parser
 
 
-def trained(work_dirs, variant, light, night_detector=None):
-    """The recipe's model with its last checkpoint, which is trained first if it is not there."""
+def trained(work_dirs, variant, light, label=None, changes=None):
+    """The recipe's model with its last checkpoint, which is trained first if it is not there.
+
+    With `changes`, by the dotted keys of `--cfg-options`, it goes into the folder `label`.
+    """
     name = CONFIGS[variant, light]
-    config = read_config(f"{name}.py")
-    checkpoint = work_dirs / name / f"iter_{config.train_cfg.max_iters}.pth"
+    config = Config(read_config(f"{name}.py").to_dict())
+    config.merge_from_dict(changes or {})
+    checkpoint = work_dirs / (label or name) / f"iter_{config.train_cfg.max_iters}.pth"
     if not checkpoint.exists():
-        if night_detector and light == "night":
-            config.load_from = night_detector
-        if variant == "seeded":
-            add_sampled_scenes(config)
+        add_sampled_scenes(config)
         checkpoint.parent.mkdir(parents=True, exist_ok=True)
         config.dump(recipe := checkpoint.with_name("benchmark.py"))
         command = ["steadytrack", "train", recipe, "--work-dir", checkpoint.parent, "--resume"]
@@ -93,6 +96,12 @@ def with_parts(model, **parts):
     return other
 
 
+def with_sampler(model, **settings):
+    other = with_parts(model)
+    other.head.sampler = replace(model.head.sampler, **settings)
+    return other
+
+
 class ByteTrack:
     """MMDetection's ByteTracker on a frame's dense boxes."""
 
@@ -112,6 +121,10 @@ class ByteTrack:
 def sequences(light):
     found = find_sequences(Path(os.environ.get("STEADYTRACK_DATA", "data"), FOLDERS[light]))
     return [sequence for sequence in found if sequence.name.startswith(SCORED_SCENES)]
+
+
+def clips_of(split, light="day"):
+    return [(sequence, sequence.split(split)) for sequence in sequences(light)]
 
 
 def cached_frames(model, sequence, positions):
@@ -149,18 +162,19 @@ def score(contender, model, clips):
     return {key: round(scores[key], 2) for key in ("HOTA", "DetA", "AssA", "MOTA", "IDF1", "IDSW")}
 
 
-def results_path(name):
-    return Path(__file__).parents[1] / "results" / f"consistencytrack_{name}"
+def write_rows(name, rows, keys=None):
+    """Print the rows, and write them to `benchmarks/results` as they come.
 
-
-def write_rows(name, rows):
-    """Print the rows as they come, then write them to `benchmarks/results`."""
-    kept = []
+    With `keys`, the file's other rows stay, unless a new one has their values in those columns.
+    """
+    path = Path(__file__).parents[1] / "results" / f"consistencytrack_{name}.csv"
+    kept = list(csv.DictReader(path.read_text().splitlines())) if keys and path.exists() else []
     for row in rows:
         print(*row.values(), sep="\t", flush=True)
+        if keys:
+            kept = [old for old in kept if any(str(old[key]) != str(row[key]) for key in keys)]
         kept.append(row)
-    with results_path(f"{name}.csv").open("w", newline="") as file:
-        writer = csv.DictWriter(file, kept[0], lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(kept)
-    return kept
+        with path.open("w", newline="") as file:
+            writer = csv.DictWriter(file, row, lineterminator="\n")
+            writer.writeheader()
+            writer.writerows(kept)

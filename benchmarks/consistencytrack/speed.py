@@ -2,58 +2,48 @@
 
 import time
 from collections import defaultdict
-from dataclasses import replace
 
 import torch
 from contenders import CONFIGS, SCALE, sequences, start, trained, with_parts, write_rows
 from mmdet.registry import MODELS
 from mmengine.dataset import pseudo_collate
 
-from consistencytrack import DenseBoxes
+from consistencytrack import ConsistencyHead, DenseBoxes, SeededPairTracker
 from steadytrack.mm.datasets.transforms import LoadResizedImage, PackVideoFrame
 from steadytrack.mm.engine.configs import read_config
 from steadytrack.mm.models.fusing import fuse
 
 FRAMES, WARM_UP = 20, 2
+PAPER_SIZE = "the paper's width, 2000 boxes (untrained)"
+PAPER_SIZE_FRAMES = 1  # It takes many seconds for each.
 
 
 def rows(args):
-    seeded, paper = (
-        fuse(trained(args.work_dirs, variant, "day")).to(memory_format=torch.channels_last)
-        for variant in ("seeded", "paper")
-    )
-    many_boxes = with_parts(paper)
-    many_boxes.head.sampler = replace(paper.head.sampler, num_boxes=2000)
-    # The nano recipe pools 5 × 3 tokens to train sooner. Time does not depend on the weights.
-    full_grid = read_config(f"{CONFIGS['paper', 'day']}.py").model.head
-    full_grid.roi_grid, full_grid.sampler.num_boxes = (7, 7), 2000
-    full_grid = MODELS.build(full_grid).eval()
+    model = fuse(trained(args.work_dirs, "paper", "day")).to(memory_format=torch.channels_last)
+    # The time of these two heads does not depend on their weights.
+    paper_size = ConsistencyHead([64] * 3, sampler=dict(num_boxes=2000)).eval()
+    seeded = MODELS.build(read_config(CONFIGS["seeded", "day"]).model.head).eval()
     contenders = {
-        "dense boxes": with_parts(seeded, head=DenseBoxes()),
-        "seeded variant": seeded,
-        f"ConsistencyTrack, {paper.head.sampler.num_boxes} boxes": paper,
-        "ConsistencyTrack, 2000 boxes": many_boxes,
-        "ConsistencyTrack, 2000 boxes, 7x7 RoI tokens (untrained)": with_parts(
-            paper, head=full_grid
-        ),
+        "ConsistencyTrack": model,
+        "dense boxes": with_parts(model, head=DenseBoxes(), tracker=SeededPairTracker()),
+        "seeded variant (untrained)": with_parts(model, head=seeded, tracker=SeededPairTracker()),
+        PAPER_SIZE: with_parts(model, head=paper_size),
     }
     # MOT17-02 has the most people, and so the most seeds.
-    sequence, seconds = sequences("day")[0], defaultdict(float)
+    sequence, seconds = sequences("day")[0], defaultdict(list)
     load, pack = LoadResizedImage(SCALE), PackVideoFrame()
     for index, position in enumerate(sequence.split("val-half")[: WARM_UP + FRAMES]):
-        for name, model in contenders.items():
+        for name, contender in contenders.items():
+            if name == PAPER_SIZE and not 0 <= index - WARM_UP < PAPER_SIZE_FRAMES:
+                continue
             began = time.perf_counter()
             item = pack(load(dict(img_path=str(sequence.images[position]), frame_id=index)))
-            model.test_step(pseudo_collate([item]))
-            seconds[name] += (time.perf_counter() - began) * (index >= WARM_UP)
-    for name, total in seconds.items():
-        yield dict(
-            contender=name,
-            threads=torch.get_num_threads(),
-            ms_per_frame=round(1000 * total / FRAMES, 1),
-            frames_per_second=round(FRAMES / total, 2),
-            speed_relative_to_seeded=round(seconds["seeded variant"] / total, 3),
-        )
+            contender.test_step(pseudo_collate([item]))
+            if index >= WARM_UP:
+                seconds[name].append(time.perf_counter() - began)
+    for name, times in seconds.items():
+        milliseconds = round(1000 * sum(times) / len(times), 1)
+        yield dict(contender=name, threads=torch.get_num_threads(), ms_per_frame=milliseconds)
 
 
 if __name__ == "__main__":

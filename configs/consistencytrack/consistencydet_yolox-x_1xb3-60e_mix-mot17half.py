@@ -13,7 +13,15 @@ model = dict(
     type="ConsistencyTrack",
     data_preprocessor=dict(type="DetDataPreprocessor", pad_size_divisor=32, pad_value=114),
     detector=_base_.model,
-    head=dict(type="ConsistencyHead", in_channels=[320, 320, 320]),
+    head=dict(
+        type="ConsistencyHead",
+        in_channels=[320, 320, 320],
+        # Our departures, as measured at nano scale. Without these four lines it is the paper's.
+        schedule=dict(low_noise_share=0.5),
+        criterion=dict(association_weight=1.0, min_iou=0.5),
+        upright_padding=dict(),
+        sampler=dict(first_step=36),
+    ),
     tracker=dict(type="PairedBoxTracker"),
 )
 

@@ -17,6 +17,7 @@ class Denoiser(nn.Module):
     Args:
         chunk_size: at test time, how many proposals are pooled and fused at once. Raising it
             fills a GPU better, and costs 3 MB a proposal at the paper's widths.
+        fuse_frames: False keeps each box to its own frame's features, and so switches STF off.
     """
 
     def __init__(
@@ -28,14 +29,13 @@ class Denoiser(nn.Module):
         feedforward_channels: int = 2048,
         num_heads: int = 8,
         chunk_size: int = 32,
+        fuse_frames: bool = True,
     ) -> None:
         super().__init__()
         self.channels, self.chunk_size = channels, chunk_size
         self.step_embedding = StepEmbedding(channels)
-        self.stages = nn.ModuleList(
-            DenoisingStage(channels, dynamic_channels, feedforward_channels, num_heads, num_tokens)
-            for _ in range(num_stages)
-        )
+        sizes = channels, dynamic_channels, feedforward_channels, num_heads, num_tokens
+        self.stages = nn.ModuleList(DenoisingStage(*sizes, fuse_frames) for _ in range(num_stages))
         self.coder = DeltaXYWHBBoxCoder(target_stds=(0.5, 0.5, 1.0, 1.0), clip_border=False)
 
     def forward(

@@ -44,7 +44,9 @@ class FeatureCache:
         file = cache_entry("features", *made_from).with_suffix(".pt")
         if not file.exists():
             pixels = torch.from_numpy(resize(read_resized(path, size)[0], size)).permute(2, 0, 1)
-            frame = extract(pixels.flip(2) if flip else pixels)
+            # What is kept must not depend on the precision of the run that came first.
+            with torch.autocast("cpu", enabled=False):
+                frame = extract(pixels.flip(2) if flip else pixels)
             maps = tuple(level.half() for level in frame.maps)
             with replacing(file) as scratch:
                 torch.save(tuple(frame._replace(maps=maps, detail=frame.detail.half())), scratch)

@@ -10,12 +10,14 @@ from mmdet.registry import MODELS
 from mmdet.utils import reduce_mean
 from mmengine.model import stack_batch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from consistencytrack.denoiser import Denoiser
-from consistencytrack.matcher import PairedCriterion
+from consistencytrack.matcher import LOSS_NAMES, PairedCriterion
 from consistencytrack.pooling import FeaturePyramid
+from consistencytrack.proposals import Padding, SimulatedTracks, UprightPadding
 from consistencytrack.sampler import ConsistencySampler
-from consistencytrack.schedule import NoiseSchedule, boxes_to_signal, pad_signal, signal_to_boxes
+from consistencytrack.schedule import NoiseSchedule, boxes_to_signal, signal_to_boxes
 from consistencytrack.structures import (
     Frame,
     FrameTruth,
@@ -23,14 +25,32 @@ from consistencytrack.structures import (
     Priors,
     StageOutput,
     shared_objects,
+    undecided_regions,
 )
+
+_USUAL_SIDE = 64  # pixels
 
 
 class ProjectedFrame(NamedTuple):
-    """A frame after the head's own 1 × 1 convolutions."""
+    """A frame's maps as the head pools them."""
 
     pyramid: FeaturePyramid
     extent: Tensor
+
+
+class TokenProjection(nn.Module):
+    """From pooled tokens (N, R, inputs) and their boxes (N, 4) in pixels to (N, R, channels)."""
+
+    def __init__(self, inputs: int, channels: int) -> None:
+        super().__init__()
+        self.features = nn.Linear(inputs, channels)
+        self.size = nn.Linear(2, channels, bias=False)
+        self.norm = nn.LayerNorm(channels)
+
+    def forward(self, tokens: Tensor, boxes: Tensor) -> Tensor:
+        sides = (boxes[:, 2:] - boxes[:, :2]).nan_to_num().clamp(1, 4096)
+        size = self.size((sides / _USUAL_SIDE).log() / 4)
+        return functional.silu(self.norm(self.features(tokens) + size[:, None]))
 
 
 @MODELS.register_module()
@@ -43,8 +63,13 @@ class ConsistencyHead(nn.Module):
         channels: width of the head (d).
         roi_grid: rows and columns of RoI tokens.
         num_train_boxes: proposals to which the labels of a pair are padded (N_train).
+        every_level: each token reads all levels and its box's size, and is projected afterwards.
+            A frozen detector keeps an object on the level that suits it, and pooling from frozen
+            maps needs no gradient. By default, maps are projected and a box reads one level.
         denoiser, schedule, criterion, sampler: arguments of `Denoiser`, `NoiseSchedule`,
             `PairedCriterion` and `ConsistencySampler`.
+        upright_padding, simulated_tracks: arguments of `UprightPadding` and `SimulatedTracks`.
+            With None, the padding and the training boxes are the paper's.
     """
 
     needs_seeds = False
@@ -56,10 +81,13 @@ class ConsistencyHead(nn.Module):
         channels: int = 320,
         roi_grid: tuple[int, int] = (7, 7),
         num_train_boxes: int = 500,
+        every_level: bool = False,
         denoiser: dict[str, Any] | None = None,
         schedule: dict[str, Any] | None = None,
         criterion: dict[str, Any] | None = None,
         sampler: dict[str, Any] | None = None,
+        upright_padding: dict[str, Any] | None = None,
+        simulated_tracks: dict[str, Any] | None = None,
     ) -> None:
         super().__init__()
         self.strides, self.roi_grid, self.num_train_boxes = strides, roi_grid, num_train_boxes
@@ -67,15 +95,24 @@ class ConsistencyHead(nn.Module):
             nn.Sequential(
                 nn.Conv2d(width, channels, 1, bias=False), nn.BatchNorm2d(channels), nn.SiLU(True)
             )
-            for width in in_channels
+            for width in (() if every_level else in_channels)
         )
+        self.token_projection = TokenProjection(sum(in_channels), channels) if every_level else None
         self.denoiser = Denoiser(channels, roi_grid[0] * roi_grid[1], **denoiser or {})
         self.schedule = NoiseSchedule(**schedule or {})
         self.criterion = PairedCriterion(**criterion or {})
         self.sampler = ConsistencySampler(**sampler or {})
+        self.padding = Padding() if upright_padding is None else UprightPadding(**upright_padding)
+        self.tracks = None if simulated_tracks is None else SimulatedTracks(**simulated_tracks)
 
     def encode(self, frames: Sequence[Frame]) -> list[ProjectedFrame]:
         """The work that is done once a frame, however many pairs and steps read it."""
+        if self.token_projection is not None:
+            count = len(self.strides)
+            return [
+                ProjectedFrame(FeaturePyramid(frame.maps[:count], self.strides), frame.extent)
+                for frame in frames
+            ]
         levels = []
         for index, projection in enumerate(self.projections):
             maps = stack_batch([frame.maps[index].float() for frame in frames])
@@ -98,13 +135,18 @@ class ConsistencyHead(nn.Module):
         def pool(boxes: Tensor) -> Tensor:
             """Each frame is pooled in one call, however many pairs it is in."""
             tokens = [
-                pyramid.pool(boxes.flatten(0, 1)[own].flatten(0, 1), self.roi_grid, samples=2)
+                self._tokens(pyramid, boxes.flatten(0, 1)[own].flatten(0, 1))
                 for pyramid, own in rows.items()
             ]
             by_frame = torch.cat(tokens).unflatten(0, (len(frames), -1))
             return by_frame.index_select(0, order.to(boxes.device)).unflatten(0, (-1, 2))
 
         return self.denoiser(pool, boxes, steps)
+
+    def _tokens(self, pyramid: FeaturePyramid, boxes: Tensor) -> Tensor:
+        if self.token_projection is None:
+            return pyramid.pool(boxes, self.roi_grid, samples=2)
+        return self.token_projection(pyramid.pool_every_level(boxes, self.roi_grid), boxes)
 
     def loss(
         self,
@@ -118,23 +160,25 @@ class ConsistencyHead(nn.Module):
         twice = [pair for pair in pairs for _ in range(2)]
         outputs = self(twice, torch.cat(noisy), torch.cat(steps))
         # For each pair, its sets of predictions: two steps of every stage.
-        boxes = torch.stack([output.boxes for output in outputs], 1).unflatten(0, (-1, 2))
-        scores = torch.stack([output.probabilities for output in outputs], 1).unflatten(0, (-1, 2))
+        parts = (torch.stack(part, 1) for part in zip(*outputs, strict=True))
+        by_pair = zip(*(part.unflatten(0, (-1, 2)).flatten(1, 2) for part in parts), strict=True)
+        predictions = [StageOutput(*sets) for sets in by_pair]
+        regions = [undecided_regions(*truth) for truth in truths]
         sums, counts = zip(
-            *map(
-                self.criterion.losses, boxes.flatten(1, 2), scores.flatten(1, 2), objects, extents
-            ),
-            strict=True,
+            *map(self.criterion.losses, predictions, objects, extents, regions), strict=True
         )
         divisor = reduce_mean(torch.stack(counts).sum(0).float()).clamp(min=1)
-        focal, l1, giou = (torch.stack(sums).sum(0) / divisor).sum(1)
-        return {"loss_cls": focal, "loss_l1": l1, "loss_giou": giou}
+        return dict(zip(LOSS_NAMES, (torch.stack(sums).sum(0) / divisor).sum(1), strict=True))
 
     def noisy_proposals(self, objects: Tensor, extent: Tensor) -> tuple[Tensor, Tensor]:
-        """Boxes (2, 2, N, 4) and steps (2, 2): one draw of noise, at a step and at the next."""
-        signal = pad_signal(boxes_to_signal(objects, extent), self.num_train_boxes)
-        step = torch.randint(self.schedule.num_steps, (2,), device=signal.device)
-        steps = torch.stack([step, step + 1])
+        """Boxes (2, 2, N, 4) and steps (2, 2): one draw of noise, at a step and at the next.
+
+        Both frames stand at one step, as they do at test time.
+        """
+        known = objects if self.tracks is None else self.tracks.draw(objects[0])
+        signal = self.padding.fill(boxes_to_signal(known, extent), self.num_train_boxes, extent)
+        step = self.schedule.training_step()
+        steps = torch.tensor([[step] * 2, [step + 1] * 2], device=signal.device)
         noisy = self.schedule.corrupt(signal, torch.randn_like(signal), steps)
         return signal_to_boxes(self.schedule.restrict(noisy, steps), extent), steps
 
@@ -161,7 +205,7 @@ class ConsistencyHead(nn.Module):
         generator: torch.Generator,
     ) -> StageOutput:
         extent = pairs[0][1].extent
-        signal, start = self.sampler.start(self.schedule, priors, extent, generator)
+        signal, start = self.sampler.start(self.schedule, priors, extent, generator, self.padding)
         return self.sampler.sample(
             lambda boxes, steps: self(pairs, boxes, steps)[-1],
             self.schedule,
@@ -169,4 +213,5 @@ class ConsistencyHead(nn.Module):
             start,
             extent,
             generator,
+            self.padding,
         )

@@ -24,7 +24,8 @@ class FeaturePyramid:
         self, maps: Sequence[Tensor], strides: Sequence[int], finest_scale: float = 112
     ) -> None:
         rows = [level.permute(1, 2, 0).flatten(0, 1) for level in maps]
-        table = torch.cat(rows) if len(rows) > 1 else rows[0]
+        with torch.autocast(rows[0].device.type, enabled=False):  # bfloat16's refuses float16.
+            table = torch.cat(rows) if len(rows) > 1 else rows[0]
         # Cached maps are read in place: converting them would cost more than pooling.
         # Maps that learn are converted, since many small gradients add up in each cell.
         stays_half = table.dtype == torch.float16 and not table.requires_grad
@@ -38,9 +39,21 @@ class FeaturePyramid:
 
     def pool(self, boxes: Tensor, grid: tuple[int, int], samples: int) -> Tensor:
         """Tokens (N, rows × columns, C) for pixel corners (N, 4), with `samples`² points a bin."""
-        x1, y1, x2, y2 = boxes.detach().nan_to_num().unbind(-1)
-        scale = ((x2 - x1) * (y2 - y1)).nan_to_num().clamp(min=0).sqrt()
+        boxes = boxes.detach().nan_to_num()
+        scale = (boxes[:, 2:] - boxes[:, :2]).prod(dim=1).nan_to_num().clamp(min=0).sqrt()
         level = (scale / self.finest_scale + 1e-6).log2().clamp(0, len(self.layout) - 1).long()
+        return self._pool_at(level, boxes, grid, samples)
+
+    def pool_every_level(self, boxes: Tensor, grid: tuple[int, int]) -> Tensor:
+        """Tokens (N, rows × columns, levels × C), read at the centre of each bin."""
+        count = len(self.layout)
+        level = torch.arange(count, device=boxes.device).repeat(len(boxes))
+        repeated = boxes.detach().nan_to_num().repeat_interleave(count, dim=0)
+        tokens = self._pool_at(level, repeated, grid, samples=1)
+        return tokens.unflatten(0, (-1, count)).transpose(1, 2).flatten(2)
+
+    def _pool_at(self, level: Tensor, boxes: Tensor, grid: tuple[int, int], samples: int) -> Tensor:
+        x1, y1, x2, y2 = boxes.unbind(-1)
         first_row, stride, height, width = self.layout[level].unbind(-1)
         rows, row_weights = _taps(y1 / stride, y2 / stride, height, grid[0], samples)
         columns, column_weights = _taps(x1 / stride, x2 / stride, width, grid[1], samples)

@@ -11,17 +11,18 @@ from torch import Tensor
 from torchvision.ops import nms
 
 from consistencytrack.paired_boxes import paired_nms
+from consistencytrack.proposals import Padding
 from consistencytrack.schedule import (
     NoiseSchedule,
     boxes_to_signal,
     gaussian_like,
-    pad_signal,
     signal_to_boxes,
 )
 from consistencytrack.structures import Observations, Priors, StageOutput
 from steadytrack.errors import InputError
 
 MAX_BOXES = 20_000
+_PAPER_PADDING = Padding()
 STRETCHES: dict[str, Callable[[Tensor], Tensor]] = {
     "linear": torch.clone,
     "exp": torch.exp,
@@ -47,6 +48,8 @@ class ConsistencySampler:
         num_steps: evaluations of the head (n_ss).
         prior_repeats: copies of each live track among the tracking pair's proposals (n_rp).
         detection_repeats: the same for the detection pair.
+        first_step: the noise level to start from until tracks show how fast things move. At 0,
+            the noisiest, nothing is left of the tracks or the padding.
         renewal_threshold: between steps, pairs with a lower association score are drawn anew.
         association_threshold: pairs with a lower association score are not reported.
         min_probability: nor are those whose √(class · association) is lower in either frame.
@@ -58,6 +61,7 @@ class ConsistencySampler:
     num_steps: int = 1
     prior_repeats: int = 8
     detection_repeats: int = 4
+    first_step: int = 0
     renewal_threshold: float = 0.6
     association_threshold: float = 0.65
     min_probability: float = 0.1
@@ -80,17 +84,18 @@ class ConsistencySampler:
         priors: Priors | None,
         extent: Tensor,
         generator: torch.Generator,
+        padding: Padding = _PAPER_PADDING,
     ) -> tuple[Tensor, int]:
         """Noisy signals (2, 2, N, 4) for the tracking and the detection pair, and their step."""
         noise = gaussian_like(extent.expand(2, 2, self.num_boxes, 4), generator)
         if priors is None or len(priors.last) == 0:
-            return noise * schedule.sigma_max, 0
+            priors = Priors(extent.new_zeros(0, 4), None)
         known = boxes_to_signal(priors.last, extent)
         clean = [
-            pad_signal(known.repeat(2, repeats, 1), self.num_boxes, generator)
+            padding.fill(known.repeat(2, repeats, 1), self.num_boxes, extent, generator)
             for repeats in (self.prior_repeats, self.detection_repeats)
         ]
-        step = 0 if priors.motion is None else schedule.start_step(priors.motion)
+        step = self.first_step if priors.motion is None else schedule.start_step(priors.motion)
         return schedule.corrupt(torch.stack(clean), noise, extent.new_tensor(step)), step
 
     def sample(
@@ -101,6 +106,7 @@ class ConsistencySampler:
         start: int,
         extent: Tensor,
         generator: torch.Generator,
+        padding: Padding = _PAPER_PADDING,
     ) -> StageOutput:
         """Run `denoise(boxes, steps)` `num_steps` times from `signal` (B, 2, N, 4) at `start`."""
 
@@ -115,7 +121,8 @@ class ConsistencySampler:
             clean = boxes_to_signal(output.boxes, extent).clamp(-1, 1)
             advanced = signal + (signal - clean) * (next_sigma - sigma) / sigma
             kept = output.association_logits.sigmoid() >= self.renewal_threshold
-            renewed = gaussian_like(signal, generator) * next_sigma
+            noise = gaussian_like(signal, generator)
+            renewed = padding.renewed(signal, extent, generator) + noise * next_sigma
             signal = torch.where(kept[:, None, :, None], advanced, renewed)
         return evaluate(signal, steps[-1])
 

@@ -17,13 +17,25 @@ SMALLEST_SIDE = 1e-4  # as a share of the image
 
 @dataclass(frozen=True)
 class NoiseSchedule:
-    """Karras noise levels over `num_steps` steps, falling from `sigma_max` to `sigma_min`."""
+    """Karras noise levels over `num_steps` steps, falling from `sigma_max` to `sigma_min`.
+
+    Attributes:
+        low_noise_share: of training's steps, drawn from the last quarter, where tracking starts.
+            The others are drawn from all.
+    """
 
     num_steps: int = 40
     sigma_min: float = 0.002
     sigma_max: float = 40.0
     sigma_data: float = 0.5
     rho: float = 7.0
+    low_noise_share: float = 0.0
+
+    def training_step(self) -> int:
+        is_low_noise = float(torch.rand(())) < self.low_noise_share
+        return int(
+            torch.randint(3 * self.num_steps // 4 if is_low_noise else 0, self.num_steps, ())
+        )
 
     def sigma(self, step: Tensor) -> Tensor:
         """Equation 8. Step `num_steps` is extrapolated, as the neighbour of the last one."""

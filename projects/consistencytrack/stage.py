@@ -52,20 +52,27 @@ class ProposalAttention(nn.Module):
 
 
 class SpatialTemporalFusion(nn.Module):
-    """Equations 5 to 7: each query filters the RoI tokens of both frames, its own frame's first."""
+    """Equations 5 to 7: each query filters the RoI tokens of both frames, its own frame's first.
 
-    def __init__(self, channels: int, dynamic_channels: int, num_tokens: int) -> None:
+    Without `both_frames` it sees only its own, which is the paper's ablation of this module.
+    """
+
+    def __init__(
+        self, channels: int, dynamic_channels: int, num_tokens: int, both_frames: bool = True
+    ) -> None:
         super().__init__()
+        self.both_frames = both_frames
         self.filters = nn.Linear(channels, 2 * channels * dynamic_channels)
         self.inner_norm = nn.LayerNorm(dynamic_channels)
         self.outer_norm = nn.LayerNorm(channels)
-        self.output = normed_layer(2 * num_tokens * channels, channels, bias=True)
+        frames = 2 if both_frames else 1
+        self.output = normed_layer(frames * num_tokens * channels, channels, bias=True)
 
     def forward(self, queries: Tensor, tokens: Tensor) -> Tensor:
         """Queries (B, 2, N, C) and tokens (B, 2, N, R, C) to new queries (B, 2, N, C)."""
         channels = queries.shape[-1]
         narrow, widen = self.filters(queries).chunk(2, dim=-1)
-        fused = torch.cat([tokens, tokens.flip(1)], dim=3)
+        fused = torch.cat([tokens, tokens.flip(1)], dim=3) if self.both_frames else tokens
         fused = self.inner_norm(fused @ narrow.unflatten(-1, (channels, -1))).relu_()
         fused = self.outer_norm(fused @ widen.unflatten(-1, (-1, channels))).relu_()
         return self.output(fused.flatten(3))
@@ -81,10 +88,11 @@ class DenoisingStage(nn.Module):
         feedforward_channels: int,
         num_heads: int,
         num_tokens: int,
+        fuse_frames: bool,
     ) -> None:
         super().__init__()
         self.attention = ProposalAttention(channels, num_heads)
-        self.fusion = SpatialTemporalFusion(channels, dynamic_channels, num_tokens)
+        self.fusion = SpatialTemporalFusion(channels, dynamic_channels, num_tokens, fuse_frames)
         self.feedforward = nn.Sequential(
             nn.Linear(channels, feedforward_channels),
             nn.ReLU(True),

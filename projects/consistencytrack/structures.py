@@ -81,3 +81,9 @@ def shared_objects(previous: FrameTruth, current: FrameTruth) -> Tensor:
     """Paired boxes (2, G, 4) of the identities that both frames show."""
     before, after = (previous.identities[:, None] == current.identities).nonzero(as_tuple=True)
     return torch.stack([previous.boxes[before], current.boxes[after]])
+
+
+def undecided_regions(previous: FrameTruth, current: FrameTruth) -> Tensor:
+    """Boxes (I, 4) in the current frame that hold neither a pair nor background."""
+    is_new = ~torch.isin(current.identities, previous.identities)
+    return torch.cat([current.ignored, current.boxes[is_new]])

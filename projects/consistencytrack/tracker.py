@@ -15,6 +15,7 @@ from steadytrack.association.matching import box_overlaps, match_boxes
 from steadytrack.structures.tracks import Tracks
 
 PAPER_SETTINGS = {
+    "min_score": 0.1,
     "high_score": 0.2,
     "birth_score": 0.6,
     "birth_iou": 0.7,
@@ -99,7 +100,8 @@ class PairedBoxTracker:
         active, lost, tentative = active & in_time, lost & in_time, tentative & in_time
         first_pair = len(boxes)
         high_pairs = pair_scores.min(axis=0) > settings.high_score
-        low_pairs, high_boxes = ~high_pairs, scores > settings.high_score
+        low_pairs = ~high_pairs & (pair_scores.min(axis=0) > settings.min_score)
+        high_boxes = scores > settings.high_score
 
         tracks, taken = _claim(last, active, previous, high_pairs, settings.min_iou)
         self.table.observe(tracks, current[taken], current_scores[taken], first_pair + taken)

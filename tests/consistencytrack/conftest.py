@@ -42,7 +42,7 @@ def clip(tmp_path_factory):
 def nano_configs():
     return {
         "seeded": read_config("consistencytrack_yolox-nano_1xb6-3k_mot17half.py"),
-        "paper": read_config("consistencytrack-paper_yolox-nano_1xb1-3k_mot17half.py"),
+        "paper": read_config("consistencytrack-paper_yolox-nano_1xb3-3k_mot17half.py"),
     }
 
 

@@ -6,6 +6,7 @@ from torch.nn import functional
 
 from consistencytrack.denoiser import Denoiser
 from consistencytrack.head import ConsistencyHead
+from consistencytrack.proposals import UprightPadding
 from consistencytrack.sampler import STRETCHES, ConsistencySampler, stretch_scores
 from consistencytrack.schedule import NoiseSchedule, boxes_to_signal, signal_to_boxes
 from consistencytrack.stage import SpatialTemporalFusion
@@ -30,6 +31,18 @@ def test_fusion_follows_equations_5_to_7():
         inner = functional.layer_norm(both @ filters[:18].view(6, 3), (3,)).relu()
         outer = functional.layer_norm(inner @ filters[18:].view(3, 6), (6,)).relu()
         torch.testing.assert_close(fused[0, own, 2], fusion.output(outer.flatten()))
+
+
+@pytest.mark.parametrize("fuse_frames", [True, False])
+def test_only_fusion_lets_a_box_see_the_other_frame(fuse_frames):
+    denoiser = Denoiser(8, 2, 1, 4, 8, 2, fuse_frames=fuse_frames)
+    boxes, tokens = torch.rand(1, 2, 3, 4), torch.randn(1, 2, 3, 2, 8)
+    other = torch.stack([torch.randn_like(tokens[:, 0]), tokens[:, 1]], dim=1)
+    before, after = (
+        denoiser(lambda _, given=given: given, boxes, torch.zeros(1, 2))[0].class_logits[:, 1]
+        for given in (tokens, other)
+    )
+    assert torch.allclose(before, after) != fuse_frames
 
 
 @pytest.fixture
@@ -72,7 +85,7 @@ def test_training_boxes_stand_at_adjacent_steps_with_one_noise():
     objects = torch.tensor([[80.0, 30.0, 120.0, 70.0]]).expand(2, 1, 4)
     boxes, steps = head.noisy_proposals(objects, EXTENT)
     assert boxes.shape == (2, 2, 6, 4)
-    assert torch.equal(steps[1], steps[0] + 1)
+    assert torch.equal(steps[1], steps[0] + 1) and steps[0, 0] == steps[0, 1]
     sigma = head.schedule.sigma(steps)[..., None]
     signal = boxes_to_signal(boxes[:, :, 0], EXTENT) * 2 * (sigma**2 + 0.25).sqrt()
     noise = (signal - boxes_to_signal(objects[:, 0], EXTENT)) / sigma
@@ -93,6 +106,14 @@ def test_without_tracks_sampling_starts_from_pure_noise():
     )
     assert step == 0
     assert signal.std().item() == pytest.approx(40, rel=0.05)
+
+
+def test_without_motion_sampling_starts_from_the_first_step_and_the_padding():
+    sampler, padding = ConsistencySampler(first_step=38), UprightPadding(heights=(0.3, 0.3))
+    signal, step = sampler.start(SCHEDULE, None, EXTENT, seeded(), padding)
+    boxes = signal_to_boxes(signal, EXTENT)
+    assert step == 38
+    assert (boxes[..., 3] - boxes[..., 1] - 30).abs().max() < 1
 
 
 def test_confident_pairs_follow_the_euler_step_and_others_are_renewed():

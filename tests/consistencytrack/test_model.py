@@ -12,7 +12,9 @@ from torch import nn
 from torch.nn import functional
 from torchvision.ops import box_iou
 
-from consistencytrack.structures import FrameTruth
+from consistencytrack import ConsistencyHead
+from consistencytrack.sampler import ConsistencySampler
+from consistencytrack.structures import Frame, FrameTruth
 from steadytrack.association import Tracks
 from steadytrack.errors import InputError
 from steadytrack.mm.engine.configs import read_config
@@ -123,6 +125,13 @@ def test_cached_features_give_the_same_loss_and_follow_the_weights(config, model
         losses(other, pair_batch(clip, [LOADING[0], view]))
 
 
+def test_cached_features_train_in_bfloat16(model, clip):
+    view = dict(type="ChooseCachedView", views=[dict(scale=(96, 72), flip=False)])
+    with torch.autocast("cpu", torch.bfloat16):
+        terms = losses(model, pair_batch(clip, [LOADING[0], view]))
+    assert all(term.isfinite() for term in terms.values())
+
+
 def test_cached_features_follow_the_detectors_threshold(nano_configs, clip):
     counts, settings = [], copy.deepcopy(nano_configs["seeded"].model)
     for threshold in (0.0, 2.0):
@@ -192,7 +201,8 @@ def overfitted(clip):
     for index in range(1, 6):
         batch = model.data_preprocessor(pseudo_collate([pairs[index]]), True)
         labels = [sample.gt_instances for sample in batch["data_samples"][0]]
-        truth = [FrameTruth(one.bboxes.tensor, one.instances_ids, None) for one in labels]
+        nothing = torch.zeros(0, 4)
+        truth = [FrameTruth(one.bboxes.tensor, one.instances_ids, nothing) for one in labels]
         examples.append((model.extract(batch["inputs"][0], with_dense=False), truth))
     optimizer, steps, draws = torch.optim.AdamW(model.head.parameters(), foreach=True), 360, 4
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 2e-3, total_steps=steps)
@@ -205,6 +215,33 @@ def overfitted(clip):
         optimizer.step()
         schedule.step()
     return model.eval()
+
+
+def test_the_head_learns_one_pair_from_pure_noise():
+    torch.manual_seed(0)
+    narrow = dict(dynamic_channels=8, feedforward_channels=32, num_heads=2, num_stages=3)
+    only_noise = dict(sigma_min=30.0)
+    head = ConsistencyHead([4], [4], 32, (2, 2), 24, True, denoiser=narrow, schedule=only_noise)
+    extent = torch.tensor([128.0, 96] * 2)
+    boxes = torch.tensor([[20, 20, 70, 80], [50, 16, 100, 76]])
+    # Like a detector's features, each cell says where the object's edges are from there.
+    rows, columns = torch.meshgrid(torch.arange(2, 96, 4), torch.arange(2, 128, 4), indexing="ij")
+    maps = (boxes[:, :, None, None] - torch.stack([columns, rows] * 2)) / 32
+    pair = head.encode([Frame((one,), None, None, extent) for one in maps])
+    truth = [FrameTruth(box[None].float(), torch.tensor([1]), torch.zeros(0, 4)) for box in boxes]
+    optimizer = torch.optim.AdamW(head.parameters(), foreach=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 4e-3, total_steps=400)
+    for _ in range(400):
+        optimizer.zero_grad()
+        sum(head.loss([pair] * 2, [truth] * 2).values()).backward()
+        nn.utils.clip_grad_norm_(head.parameters(), 1.0, foreach=True)
+        optimizer.step()
+        schedule.step()
+    head.sampler = ConsistencySampler(32, association_threshold=0, min_probability=0)
+    with torch.no_grad():
+        found = head.eval().observe(*pair, None, torch.Generator().manual_seed(0))
+    best = found.pairs[:, found.pair_scores.amin(0).argmax()]
+    assert box_iou(best, boxes).diagonal().min() > 0.5
 
 
 def test_the_papers_variant_learns_boxes_and_identities_from_pure_noise(overfitted, clip):

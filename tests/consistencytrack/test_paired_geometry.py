@@ -7,6 +7,7 @@ from torchvision.ops import generalized_box_iou, roi_align
 from consistencytrack.matcher import PairedCriterion
 from consistencytrack.paired_boxes import giou_3d, overlap_areas, paired_nms
 from consistencytrack.pooling import FeaturePyramid
+from consistencytrack.structures import StageOutput
 
 EXTENT = torch.full((4,), 100.0)
 
@@ -97,12 +98,55 @@ def test_an_object_that_loses_a_conflict_takes_a_free_prediction():
     assert owners(still([0, 0, 10, 10]), objects) == [0]
 
 
-def test_loss_terms_follow_equation_12():
-    predictions = still([0, 0, 10, 5], [80, 80, 90, 90])[None]
-    probabilities = torch.tensor([0.8, 0.3]).expand(1, 2, 2)
-    sums, matched = PairedCriterion().losses(
-        predictions, probabilities, still([0, 0, 10, 10]), EXTENT
-    )
-    focal = -0.25 * 0.2**2 * math.log(0.8) - 0.75 * 0.3**2 * math.log(0.7)
-    assert sums[:, 0].tolist() == pytest.approx([2 * 2 * focal, 5 * 2 * 0.05, 2 * 0.5], rel=1e-4)
+def losses(predictions, probabilities, objects, undecided=(), **settings):
+    """The four sums, where the class and the association score are both `probabilities`."""
+    logits = torch.tensor(probabilities).logit()
+    output = StageOutput(predictions[None], logits.expand(1, 2, -1), logits[None])
+    regions = torch.tensor(undecided).float().view(-1, 4)
+    sums, matched = PairedCriterion(**settings).losses(output, objects, EXTENT, regions)
     assert matched.tolist() == [2]
+    return sums[:, 0].tolist()
+
+
+def as_object(probability):
+    return -0.25 * (1 - probability) ** 2 * math.log(probability)
+
+
+def as_background(probability):
+    return -0.75 * probability**2 * math.log(1 - probability)
+
+
+def test_loss_terms_follow_equation_12():
+    sums = losses(still([0, 0, 10, 5], [80, 80, 90, 90]), [0.8, 0.3], still([0, 0, 10, 10]))
+    focal = as_object(0.8) + as_background(0.3)
+    assert sums == pytest.approx([2 * 2 * focal, 5 * 2 * 0.05, 2 * 0.5, 0], rel=1e-4)
+
+
+def test_the_association_score_learns_whether_both_boxes_are_on_one_object():
+    one, other = [0, 0, 10, 10], [50, 0, 60, 10]
+    swapping = torch.tensor([[one, other], [one, one]]).float()
+    sums = losses(swapping, [0.8, 0.3], still(one), association_weight=2.0)
+    assert sums[3] == pytest.approx(-2 * (math.log(0.8) + math.log(0.7)), rel=1e-4)
+
+
+def test_a_poor_match_learns_its_box_but_stays_background():
+    sums = losses(still([0, 0, 10, 4]), [0.8], still([0, 0, 10, 10]), min_iou=0.5)
+    assert sums[:3] == pytest.approx([4 * as_background(0.8), 10 * 0.06, 2 * 0.6], rel=1e-4)
+
+
+def test_a_box_on_a_hidden_person_is_not_background():
+    person, hidden = [0, 0, 10, 10], [80, 80, 90, 90]
+    sums = losses(still(person, hidden), [0.8, 0.3], still(person), [hidden], association_weight=1)
+    assert (sums[0], sums[3]) == pytest.approx((4 * as_object(0.8), -math.log(0.8)), rel=1e-4)
+
+
+def test_every_level_is_pooled_side_by_side():
+    strides, boxes = (8, 16), random_boxes(9, reach=100)
+    maps = [torch.randn(5, 128 // step, 160 // step) for step in strides]
+    by_level = [
+        roi_align(level[None], [boxes], (4, 3), 1 / stride, 1, aligned=True)
+        for level, stride in zip(maps, strides, strict=True)
+    ]
+    expected = torch.cat(by_level, dim=1).flatten(2).transpose(1, 2)
+    tokens = FeaturePyramid(maps, strides).pool_every_level(boxes, (4, 3))
+    torch.testing.assert_close(tokens, expected, atol=1e-4, rtol=0)

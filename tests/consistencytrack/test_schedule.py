@@ -55,3 +55,11 @@ def test_more_motion_starts_from_more_noise(motion, step):
 def test_sampling_steps_are_evenly_spaced():
     assert NoiseSchedule().sampling_steps(0, 4) == [0, 10, 20, 30]
     assert NoiseSchedule().sampling_steps(38, 4) == [38, 38, 39, 39]
+
+
+@pytest.mark.parametrize(("share", "expected"), [(0.0, 0.25), (0.8, 0.85)])
+def test_training_can_dwell_on_low_noise(share, expected):
+    torch.manual_seed(0)
+    steps = [NoiseSchedule(low_noise_share=share).training_step() for _ in range(2000)]
+    assert set(steps) == set(range(40))
+    assert sum(step >= 30 for step in steps) / 2000 == pytest.approx(expected, abs=0.04)

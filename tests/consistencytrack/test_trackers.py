@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 from consistencytrack import PairedBoxTracker, SeededPairTracker
 from consistencytrack.structures import Observations
 
+WALKERS = (0, 9), (305, -7), (102, 3), (503, -12)  # left edge and its speed
+
 
 def boxes_at(*lefts):
     return torch.tensor([[left, 100, left + 40, 200] for left in lefts]).float().view(-1, 4)
@@ -46,6 +48,22 @@ def test_only_strong_detections_start_the_first_frame():
 def test_a_low_pair_needs_a_closer_overlap(previous, expected):
     low = paired([(previous, 50)], pair_score=0.15)
     assert follow(PairedBoxTracker(), paired(detections=[0]), low) == expected
+
+
+def test_a_pair_at_the_score_floor_keeps_no_track():
+    floor = paired([(0, 5)], pair_score=0.09)
+    assert follow(PairedBoxTracker(), paired(detections=[0]), floor) == {}
+
+
+def test_true_boxes_give_the_true_tracks():
+    """Four people walk through each other."""
+    paths = [[start + speed * frame for frame in range(40)] for start, speed in WALKERS]
+    tracker = PairedBoxTracker()
+    follow(tracker, paired(detections=[path[0] for path in paths]))
+    for frame in range(1, 40):
+        now = [path[frame] for path in paths]
+        found = paired([(path[frame - 1], path[frame]) for path in paths], now)
+        assert follow(tracker, found) == dict(enumerate(now, start=1))
 
 
 def test_lost_tracks_are_recovered_from_any_detection_with_no_pair_matched():
