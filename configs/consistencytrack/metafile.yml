@@ -35,27 +35,27 @@ Models:
           HOTA: 46.0
           MOTA: 43.7
           IDF1: 56.6
-  - Name: consistencytrack-paper_yolox-nano_1xb1-3k_mot17half
+  - Name: consistencytrack-paper_yolox-nano_1xb3-3k_mot17half
     In Collection: ConsistencyTrack
-    Config: configs/consistencytrack/consistencytrack-paper_yolox-nano_1xb1-3k_mot17half.py
+    Config: configs/consistencytrack/consistencytrack-paper_yolox-nano_1xb3-3k_mot17half.py
     Metadata:
       Training Resources: 1 CPU core
     Results:
       - Task: Multiple Object Tracking
         Dataset: MOT17-02, 09 and 11, second halves
         Metrics:
-          HOTA: 8.7
-          MOTA: -35.6
-          IDF1: 7.1
-  - Name: consistencytrack-paper_yolox-nano_1xb1-3k_night
+          HOTA: 35.2
+          MOTA: 34.1
+          IDF1: 42.0
+  - Name: consistencytrack-paper_yolox-nano_1xb3-1k_night
     In Collection: ConsistencyTrack
-    Config: configs/consistencytrack/consistencytrack-paper_yolox-nano_1xb1-3k_night.py
+    Config: configs/consistencytrack/consistencytrack-paper_yolox-nano_1xb3-1k_night.py
     Metadata:
       Training Resources: 1 CPU core
     Results:
       - Task: Multiple Object Tracking
         Dataset: MOT17-02, 09 and 11, second halves, darkened
         Metrics:
-          HOTA: 5.8
-          MOTA: -26.9
-          IDF1: 4.1
+          HOTA: 33.0
+          MOTA: 26.6
+          IDF1: 39.2
