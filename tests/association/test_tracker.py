@@ -230,3 +230,9 @@ def test_supervisions_detections_go_in_and_come_out(as_lists):
     assert len(Tracker().update(supervision.Detections.empty())) == 0
     with pytest.raises(InputError, match="boxes and their scores"):
         Tracker().update(BOXES)
+
+
+def test_a_slip_in_a_preset_file_is_named_with_its_line(tmp_path):
+    (tmp_path / "mine.json").write_text('{"version": 2,\n"settings": {"max_age": 9,}}')
+    with pytest.raises(InputError, match="line 2"):
+        Tracker.from_preset(tmp_path / "mine.json")

@@ -171,6 +171,8 @@ def _read(path: Path) -> dict[str, Any]:
     try:
         content = json.loads(text)
         version, settings = content["version"], {**content["settings"]}
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}: a preset file is JSON, and this is not: {error}") from None
     except (ValueError, TypeError, KeyError):
         raise InputError(f'{path}: a preset file is JSON with "version" and "settings"') from None
     if version not in (1, FILE_VERSION):
