@@ -16,7 +16,7 @@ model = dict(
     head=dict(
         type="ConsistencyHead",
         in_channels=[320, 320, 320],
-        # Our departures, as measured at nano scale. Without these four lines it is the paper's.
+        # Our departures, as measured at nano scale. docs/papers.md lists them all.
         schedule=dict(low_noise_share=0.5),
         criterion=dict(association_weight=1.0, min_iou=0.5),
         upright_padding=dict(),
