@@ -2,13 +2,13 @@
 
     python benchmarks/association/fit_presets.py erratic
     python benchmarks/association/fit_presets.py erratic --folds 3
-    python benchmarks/association/fit_presets.py default --leave-out
 
 Every search starts from the same round numbers, so a fold never inherits a fitted value of these
 settings. The others keep their defaults.
 """
 
 import argparse
+from functools import partial
 
 import numpy as np
 from clips import DANCE, KITTI, LOW_RATE, MOT17, load_reference, write_results
@@ -47,35 +47,46 @@ BATCH = 6  # sequences of each set in one generation
 PULL = 0.05  # HOTA points that a mean squared distance of one spread from the start must earn
 
 
-def decode(fixed, point):
+def decode(fixed, point, space=SPACE):
     values, steps = dict(fixed), iter(point)
-    for name, (start, spread) in SPACE.items():
+    for name, (start, spread) in space.items():
         parts = [
             float(f"{part * np.exp(spread * next(steps)):.2g}") for part in np.atleast_1d(start)
         ]
-        is_share = name.endswith(("_iou", "_rate", "last_box_weight"))
+        is_share = name.endswith(("_iou", "_rate", "_share", "_score", "last_box_weight"))
         values[name] = tuple(parts) if len(parts) > 1 else min(parts[0], 1.0 if is_share else 1e9)
     return Settings(**values)
 
 
-def fit(fixed, weights, sets, trials):
-    """The mean of the last quarter of the search: HOTA is too noisy to trust the best trial."""
-    size = sum(np.size(start) for start, _ in SPACE.values())
-    search = SepCMA(np.zeros(size), 1.0, seed=0, population_size=POPULATION)
+def steady_hota(weight, clips, settings):
+    """Half by frames and half by sequences, so that no long sequence decides."""
+    counts = [clip.counts(settings) for clip in clips]
+    return weight * (hota(counts) + np.mean([hota([part]) for part in counts])) / 2
+
+
+def search(fixed, worths, sets, trials, space=SPACE):
+    """The point that the last quarter of the search centres on: the best trial is mostly luck.
+
+    `worths` has, for each of `sets`, a function from some of its clips and settings to points.
+    """
+    size = sum(np.size(start) for start, _ in space.values())
+    optimiser = SepCMA(np.zeros(size), 1.0, seed=0, population_size=POPULATION)
     rng, means = np.random.default_rng(0), []
     for _ in range(trials // POPULATION):
         batch = {name: rng.permutation(sets[name])[:BATCH] for name in sets}
         losses = []
-        for point in [search.ask() for _ in range(POPULATION)]:
-            loss, candidate = PULL * np.mean(point**2), decode(fixed, point)
-            for name, clips in batch.items():
-                counts = [clip.counts(candidate) for clip in clips]
-                by_sequence = np.mean([hota([part]) for part in counts])
-                loss -= weights[name] * (hota(counts) + by_sequence) / 2
-            losses.append((point, loss))
-        search.tell(losses)
+        for point in [optimiser.ask() for _ in range(POPULATION)]:
+            candidate = decode(fixed, point, space)
+            points = sum(worths[name](clips, candidate) for name, clips in batch.items())
+            losses.append((point, PULL * np.mean(point**2) - points))
+        optimiser.tell(losses)
         means.append(np.mean([point for point, _ in losses], axis=0))
-    return decode(fixed, np.mean(means[-max(len(means) // 4, 1) :], axis=0))
+    return np.mean(means[-max(len(means) // 4, 1) :], axis=0)
+
+
+def fit(fixed, weights, sets, trials):
+    worths = {name: partial(steady_hota, weight) for name, weight in weights.items()}
+    return decode(fixed, search(fixed, worths, sets, trials))
 
 
 def folds_of(sets, count):
@@ -85,18 +96,10 @@ def folds_of(sets, count):
         yield {name: [c for c in sets[name] if c not in tests[name]] for name in sets}, tests
 
 
-def left_out(sets):
-    """The same with a whole data set in each fold. MOT17's fifth frames go with MOT17."""
-    for names in ((MOT17, LOW_RATE), (DANCE,), (KITTI,)):
-        rest = {name: clips for name, clips in sets.items() if name not in names}
-        yield rest, {name: sets[name] for name in names}
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("preset", choices=TARGETS)
     parser.add_argument("--folds", type=int, help="cross-validate over sequences")
-    parser.add_argument("--leave-out", action="store_true", help="cross-validate over data sets")
     parser.add_argument("--trials", type=int, default=400)
     args = parser.parse_args()
     fixed, weights = TARGETS[args.preset]
@@ -104,13 +107,13 @@ def main():
     sets = {name: [QuickClip(clip) for clip in sets[name]] for name in weights}
     next(iter(sets.values()))[0].check_against_evaluation()
 
-    if not (args.folds or args.leave_out):
+    if not args.folds:
         fitted = fit(fixed, weights, sets, args.trials)
         print(fixed | {name: getattr(fitted, name) for name in SPACE})
         print({name: hota([clip.counts(fitted) for clip in sets[name]]) for name in sets})
         return
     held_out = {name: [] for name in sets}
-    for rest, tests in left_out(sets) if args.leave_out else folds_of(sets, args.folds):
+    for rest, tests in folds_of(sets, args.folds):
         fitted = fit(fixed, weights, rest, args.trials)
         for name, clips in tests.items():
             held_out[name] += [clip.counts(fitted) for clip in clips]
@@ -120,12 +123,12 @@ def main():
             "data": name,
             "start_HOTA": hota([clip.counts(start) for clip in sets[name]]),
             "cross_validated_HOTA": hota(held_out[name]),
-            "held_out": "data set" if args.leave_out else f"1 in {args.folds} sequences",
+            "held_out": f"1 in {args.folds} sequences",
             "trials": args.trials,
         }
         for name in sets
     ]
-    write_results(f"{'left_out' if args.leave_out else 'cross_validation'}_{args.preset}", rows)
+    write_results(f"cross_validation_{args.preset}", rows)
 
 
 if __name__ == "__main__":

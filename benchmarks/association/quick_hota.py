@@ -22,9 +22,9 @@ THRESHOLDS = np.arange(0.05, 0.99, 0.05) - np.finfo(float).eps
 class QuickClip:
     """A clip as flat arrays."""
 
-    def __init__(self, clip):
+    def __init__(self, clip, length=None):
         self.clip, labels = clip, clip.labels
-        self.bounds = np.arange(1, last_frame(clip) + 2)
+        self.bounds = np.arange(1, (length or last_frame(clip)) + 2)
         ids = np.unique(labels.ids, return_inverse=True)[1]
         ids[(labels.classes != 1) | (labels.scores == 0)] = -1
         is_distractor = np.isin(labels.classes, distractor_classes(clip.name))
@@ -40,6 +40,12 @@ class QuickClip:
     def counts(self, settings):
         starts, report = track_all(settings.as_record(), *self.inputs)
         return hota_counts(*self.truth, starts, report["id"].copy(), report["box"].copy())
+
+    def identities(self, settings):
+        """The number of ids, and the per cent of the frames that show the longest."""
+        report = track_all(settings.as_record(), *self.inputs)[1]
+        lengths = np.unique(report["id"], return_counts=True)[1]
+        return len(lengths), 100 * lengths.max(initial=0) / (len(self.bounds) - 1)
 
     def check_against_evaluation(self):
         quick, real = hota([self.counts(Settings())]), score_clips([self.clip], Settings())["HOTA"]

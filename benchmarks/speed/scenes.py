@@ -17,6 +17,7 @@ from steadytrack.system.files import replacing
 
 DATA = Path(os.environ.get("STEADYTRACK_DATA", "data")).absolute()
 FRAMES = 150
+RECORDER_RATE = 15  # frames a second
 
 
 def busy(light: str) -> Path:
@@ -32,14 +33,28 @@ def fixed_camera() -> Path:
 
 def empty_night() -> Path:
     """1080p at 30 frames a second: one picture, with new noise in each frame."""
+    return _kept("empty", 30, _noisy_wall)
+
+
+def recorded_empty_night() -> Path:
+    """The same as a recorder keeps it, at 4 Mbit/s, which is several times as quick to decode."""
+    path = DATA / "clips" / "speed" / "recorded-empty.mp4"
+    if not path.exists():
+        with replacing(path) as scratch, av.open(str(scratch), "w") as container:
+            options = dict(preset="veryfast", b="4M", maxrate="4M", bufsize="8M", g="30", bf="0")
+            stream = container.add_stream("libx264", RECORDER_RATE, options)
+            stream.width, stream.height = 1920, 1080
+            for picture in itertools.islice(_noisy_wall(), FRAMES):
+                container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "bgr24")))
+            container.mux(stream.encode())
+    return path
+
+
+def _noisy_wall() -> Iterator[np.ndarray]:
     steady = NightModel(brightness=(0.5, 0.5), blur=(1.0, 1.0), noise=(0.025, 0.025))
     rng = np.random.default_rng(0)
-
-    def pictures() -> Iterator[np.ndarray]:
-        wall = next(_scene("MOT17-09-FRCNN", (1920, 1080)))[:400, :711]
-        return (steady(picture, rng) for picture in itertools.repeat(_enlarged(wall)))
-
-    return _kept("empty", 30, pictures)
+    wall = next(_scene("MOT17-09-FRCNN", (1920, 1080)))[:400, :711]
+    return (steady(picture, rng) for picture in itertools.repeat(_enlarged(wall)))
 
 
 def looped(clip: Path, laps: int, path: Path) -> Path:

@@ -10,7 +10,6 @@ import os
 import statistics
 import subprocess
 import sys
-import tarfile
 import tempfile
 import time
 from collections.abc import Callable
@@ -19,12 +18,12 @@ from pathlib import Path
 
 import av
 import scenes
+from release import unpack_release
 from results_file import write_results
 
 from steadytrack.runtimes.zoo import coco_weights
 
 HERE = Path(__file__).parent
-RELEASE = "512f503"  # 0.1.0
 LAPS = 3
 
 
@@ -67,19 +66,6 @@ def decoding_alone(video: Path) -> float:
         container.streams.video[0].thread_type = "AUTO"
         start = time.perf_counter()
         return sum(1 for _ in container.decode(video=0)) / (time.perf_counter() - start)
-
-
-def unpack_release(folder: Path) -> Path:
-    """The folder to put on PYTHONPATH."""
-    run("git", "-C", HERE.parents[1], "archive", RELEASE, "-o", folder / "release.tar")
-    with tarfile.open(folder / "release.tar") as archive:
-        archive.extractall(folder / "release", filter="data")
-    # Its stand-in for mmcv's ops is elsewhere than today's, which was hooked in at start-up.
-    hook = (folder / "release" / "steadytrack_mmcv_ops.pth").read_text()
-    projects = folder / "release" / "projects"
-    unhook = "import sys; sys.meta_path[:] = [f for f in sys.meta_path if 'Mmcv' not in repr(f)]"
-    (projects / "sitecustomize.py").write_text(f"{unhook}\n{hook}")
-    return projects
 
 
 def contenders(
