@@ -173,6 +173,15 @@ def test_the_start_time_is_from_the_metadata(tmp_path, name):
     assert Video(tmp_path / name).start_time is None
 
 
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi"])
+def test_a_title_that_is_not_utf8_does_no_harm(tmp_path, name):
+    path = tmp_path / name
+    encode(path, [corner_image()] * 2, metadata={"title": "Cafe door"})
+    assert b"Cafe" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Cafe", "Café".encode("latin-1")))
+    assert len(list(Video(path).raw_frames())) == 2
+
+
 def test_wide_pixels_give_the_frames_of_the_full_width_video(tmp_path):
     encode(tmp_path / "full.mp4", [corner_image()])
     encode(tmp_path / "half.mp4", [corner_image()[:, ::2].copy()], pixel_aspect=2)

@@ -22,4 +22,4 @@ echo "torch, NumPy and ops: $after"
 [[ $before == "$after" && $after == 2.1.*" 1."*.so ]]
 
 OMP_NUM_THREADS=1 "$python" -m pytest -n 2 --dist loadfile tests/mm/engine tests/runtimes/test_runtimes.py \
-    tests/crtrack/test_assigner.py tests/consistencytrack/test_model.py -k "not hugging_face" "$@"
+    tests/media/test_sources.py tests/crtrack/test_assigner.py tests/consistencytrack/test_model.py -k "not hugging_face" "$@"

@@ -2,6 +2,7 @@
 
 import threading
 from functools import lru_cache
+from typing import Any
 
 import av
 import cv2
@@ -26,6 +27,14 @@ _NEARLY_SQUARE = 0.02  # Scaling a video to even numbers leaves pixels as far fr
 _LUMA_FORMATS = {f"yuv{j}{chroma}p" for j in ("", "j") for chroma in (420, 422, 444)} | {"nv12"}
 
 _per_thread = threading.local()
+
+
+def open_container(target: str, **settings: Any) -> InputContainer:
+    """Open a file or URL for reading, whatever the encoding of its title and other tags."""
+    # PyAV 19 passes over such bytes by itself, but has no build for Python 3.10.
+    if int(av.__version__.partition(".")[0]) < 19:
+        settings["metadata_errors"] = "replace"
+    return av.open(target, "r", **settings)
 
 
 def require_video(container: InputContainer, label: str) -> None:

@@ -16,6 +16,7 @@ from steadytrack.media.decoding import (
     DecodedFrame,
     has_own_clock,
     nominal_rate,
+    open_container,
     pixel_aspect,
     require_video,
 )
@@ -86,9 +87,7 @@ class _NetworkReceiver(Receiver):
 
     def _open(self) -> InputContainer:
         self._log.clear()
-        container = av.open(
-            self._url, options=_OPTIONS, timeout=_SILENCE, metadata_errors="replace"
-        )
+        container = open_container(self._url, options=_OPTIONS, timeout=_SILENCE)
         require_video(container, self._label)
         return container
 

@@ -12,7 +12,7 @@ import av
 from av.container import InputContainer
 
 from steadytrack.errors import InputError
-from steadytrack.media.decoding import nominal_rate, require_video
+from steadytrack.media.decoding import nominal_rate, open_container, require_video
 from steadytrack.media.frames import Header, Source, printable
 from steadytrack.media.timeline import Timeline
 from steadytrack.structures.frames import RawFrame
@@ -69,7 +69,7 @@ class Video(Source):
     def _open(self) -> InputContainer:
         target = str(Path(self.location).absolute())
         try:
-            container = av.open(target, options=_OPTIONS, metadata_errors="replace")
+            container = open_container(target, options=_OPTIONS)
         except av.FFmpegError as error:
             raise InputError(f"{self._label}: not a readable video ({error.strerror})") from None
         require_video(container, self._label)
