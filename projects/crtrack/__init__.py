@@ -6,8 +6,10 @@ from crtrack.embedder import StripeEmbedder
 from crtrack.identities import MOTIdentityDataset
 from crtrack.model import CRTrack, SplitCosineOCSORTTracker
 from crtrack.pseudo_label_hook import PseudoLabelVisualizationHook
+from crtrack.self_training_hook import SelfTrainingHook
 from crtrack.semi_supervised import JointBranchPreprocessor, SemiSupervisedYOLOX
 from crtrack.teacher_hook import AdaptiveTeacherHook
+from crtrack.windowed import WindowedSemiSupervisedYOLOX
 
 __all__ = [
     "AdaptiveTeacherHook",
@@ -16,7 +18,9 @@ __all__ = [
     "JointBranchPreprocessor",
     "MOTIdentityDataset",
     "PseudoLabelVisualizationHook",
+    "SelfTrainingHook",
     "SemiSupervisedYOLOX",
     "SplitCosineOCSORTTracker",
     "StripeEmbedder",
+    "WindowedSemiSupervisedYOLOX",
 ]

@@ -54,6 +54,8 @@ class SemiSupervisedYOLOX(SemiBaseDetector):
         max_empty_steps: stop after this many steps in a row without a pseudo-box on any rank.
     """
 
+    preprocessor_type = "JointBranchPreprocessor"
+
     def __init__(
         self,
         detector: dict,
@@ -64,7 +66,7 @@ class SemiSupervisedYOLOX(SemiBaseDetector):
         init_cfg: Any = None,
     ) -> None:
         preprocessor = dict(
-            type="JointBranchPreprocessor", data_preprocessor=detector["data_preprocessor"]
+            type=self.preprocessor_type, data_preprocessor=detector["data_preprocessor"]
         )
         super().__init__(detector, {}, {"predict_on": "teacher"}, preprocessor, init_cfg)
         self.pseudo_score = pseudo_score
@@ -86,6 +88,8 @@ class SemiSupervisedYOLOX(SemiBaseDetector):
                 "each batch needs labelled and unlabelled images; use MixedSourceSampler"
             )
         self._label(unlabelled, inputs[TEACHER_VIEW], samples[TEACHER_VIEW])
+        pseudo_boxes = self._mean_pseudo_boxes(unlabelled, inputs[LABELLED].device)
+        self._stop_if_long_empty(pseudo_boxes)
         weight = self.unlabelled_weight
         if weight is None:
             weight = len(unlabelled) / len(labelled)
@@ -97,7 +101,7 @@ class SemiSupervisedYOLOX(SemiBaseDetector):
         return {
             **{f"sup_{name}": value for name, value in supervised.items()},
             **{f"unsup_{name}": weight * value for name, value in unsupervised.items()},
-            "pseudo_boxes": self._count_pseudo_boxes(unlabelled, inputs[LABELLED].device),
+            "pseudo_boxes": pseudo_boxes,
         }
 
     @torch.no_grad()
@@ -123,12 +127,15 @@ class SemiSupervisedYOLOX(SemiBaseDetector):
             name: torch.stack(v).sum() if isinstance(v, list) else v for name, v in losses.items()
         }
 
-    def _count_pseudo_boxes(self, samples: list[DetDataSample], device: torch.device) -> Tensor:
-        """The mean for each image, over all ranks, so that they all stop together."""
+    def _mean_pseudo_boxes(self, samples: list[DetDataSample], device: torch.device) -> Tensor:
+        """For each image, over all ranks, so that they all act on it together."""
         count = torch.tensor(
             sum(len(s.gt_instances) for s in samples) / len(samples), device=device
         )
         all_reduce(count, "mean")
+        return count
+
+    def _stop_if_long_empty(self, count: Tensor) -> None:
         self._empty_steps = 0 if count > 0 else self._empty_steps + 1
         if self._empty_steps >= self.max_empty_steps:
             raise InputError(
@@ -136,4 +143,3 @@ class SemiSupervisedYOLOX(SemiBaseDetector):
                 f"{self._empty_steps} steps, so the student is learning that nobody is there; "
                 "start from a trained detector, lower pseudo_score, or check the unlabelled data"
             )
-        return count

@@ -21,9 +21,9 @@ def run(args: argparse.Namespace) -> None:
     started = time.monotonic()
     from steadytrack.system.allocator import keep_freed_memory
     from steadytrack.system.threads import share_cores_with_networks
-    from steadytrack.workflows.footage import gather_footage
+    from steadytrack.workflows.footage import gather_recordings
 
-    sources = [placed.source for placed in gather_footage(args.footage)]
+    sources = gather_recordings(args.footage)
 
     from steadytrack.workflows.adapt.job import CHECKPOINT, CLIP, Adaptation
 

@@ -16,6 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     kinds = "COCO JSON, a YOLO folder or data.yaml, MOTChallenge sequences, or an exported zip"
     add("data", type=Path, nargs="+", metavar="DATA", help=f"{kinds}; kinds may be mixed")
     add("--out", type=Path, required=True, metavar="DIR", help="gets model.pth and config.py")
+    add("--unlabelled", nargs="+", default=[], metavar="FOOTAGE", help="videos or pictures")
     add("--val", type=Path, metavar="DATA", help="score on this (default: hold out part of each)")
     add("--classes", nargs="+", metavar="NAME", help="what to learn (default: all that have boxes)")
     add_model_arguments(parser, with_classes=False, with_device=False)
@@ -29,20 +30,22 @@ def run(args: argparse.Namespace) -> None:
     from steadytrack.system.threads import share_cores_with_networks
     from steadytrack.workflows.finetune.data import Data
     from steadytrack.workflows.finetune.runs import OUTPUTS
+    from steadytrack.workflows.footage import gather_recordings
 
+    footage = gather_recordings(args.unlabelled)
     classes = None if args.classes == ["all"] else args.classes
     with reading_once():
         data = Data.read(args.data, args.val, classes)
         print(data.summary(), end="\n\n", flush=True)
         source = sorted(path.resolve() for path in args.data), classes
-        inputs = [*args.data, args.val, args.model, args.checkpoint]
+        inputs = [*args.data, *args.unlabelled, args.val, args.model, args.checkpoint]
         with Claim(args.out, "finetune", OUTPUTS, source, inputs) as claim:
             from steadytrack.workflows.finetune.job import FineTuning
             from steadytrack.workflows.finetune.pacing import Budget
 
             share_cores_with_networks()
             claim.begin(keep_earlier=True)
-            job = FineTuning(data, args.out, args.model, args.checkpoint)
+            job = FineTuning(data, args.out, args.model, args.checkpoint, footage)
             outcome = job.run(Budget(60 * args.minutes, started))
     _report(outcome, data.classes, args.out)
 

@@ -25,9 +25,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from steadytrack.formats.sequences import require_distinct_names
     from steadytrack.system.threads import share_cores_with_networks
-    from steadytrack.workflows.footage import gather_footage
+    from steadytrack.workflows.footage import gather_recordings
 
-    sources = [placed.source for placed in gather_footage(args.footage)]
+    sources = gather_recordings(args.footage)
     require_distinct_names(source.name for source in sources)
     args.out.mkdir(parents=True, exist_ok=True)
     if any(args.out.iterdir()):

@@ -86,7 +86,7 @@ class Timeline:
                 # Several packets of sound may share one position.
                 start = packet.pos if end_of_last == math.inf else max(packet.pos, end_of_last)
                 end_of_last = start + packet.size
-            if packet.stream.index != self._stream.index:
+            if packet.stream_index != self._stream.index:
                 continue
             if packet.is_corrupt:
                 self._note_damage(packet)

@@ -4,6 +4,7 @@ import atexit
 import ctypes
 import gc
 import platform
+import sys
 from functools import cache
 from importlib import import_module
 from types import ModuleType
@@ -35,4 +36,12 @@ def import_for_good(name: str) -> ModuleType:
     finally:
         gc.freeze()
         gc.enable()
-        atexit.register(gc.freeze)
+        atexit.register(_prepare_for_exit)
+
+
+def _prepare_for_exit() -> None:
+    # Triton, which torch imports, prints a page of leaks unless its objects are collected.
+    if "triton" in sys.modules:
+        gc.unfreeze()
+    else:
+        gc.freeze()

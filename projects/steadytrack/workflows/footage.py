@@ -36,6 +36,15 @@ def gather_footage(names: Sequence[str], frame_rate: float | None = None) -> lis
     return list(placed.values())
 
 
+def gather_recordings(names: Sequence[str]) -> list[Source]:
+    """Footage to learn from, which is read more than once."""
+    sources = [placed.source for placed in gather_footage(names)]
+    for source in sources:
+        if source.is_live:
+            raise InputError(f"{source.name} is live; record some of it, and give the recording")
+    return sources
+
+
 def _subfolder(source: Source, root: Path, own_folder: Path) -> Path:
     path, root = Path(source.location).absolute(), root.absolute()
     # `eval` and the benchmarks' servers want a data set's results side by side.

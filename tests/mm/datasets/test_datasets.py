@@ -7,6 +7,7 @@ from mmdet.registry import DATASETS
 from mmengine.registry import init_default_scope
 from support.blobs import blob_frames, write_sequence, write_video
 from support.generated import write_public_downloads
+from support.videos import encode
 
 import consistencytrack  # noqa: F401
 from crtrack import MOTIdentityDataset
@@ -14,6 +15,7 @@ from steadytrack.errors import InputError
 from steadytrack.formats.finding import find_sequences
 from steadytrack.formats.sequences import MOTSequence
 from steadytrack.formats.splits import split_frames
+from steadytrack.media.images import read_image
 from steadytrack.mm.datasets.crowdhuman import CrowdHumanOdgtDataset
 from steadytrack.mm.datasets.jde import JDEDataset
 from steadytrack.mm.datasets.mot import MOTFrameDataset, MOTVideoDataset
@@ -119,6 +121,13 @@ def test_unlabelled_mixes_videos_and_folders(tmp_path):
     assert len(UnlabelledDataset(str(tmp_path))) == 11
     found = items(UnlabelledDataset([str(tmp_path / "deep" / "clip.MP4")], max_frames=3))
     assert [item["img_path"][-5:] for item in found] == ["0.jpg", "3.jpg", "6.jpg"]
+
+
+def test_a_long_unlabelled_video_is_sampled_from_end_to_end(tmp_path):
+    encode(tmp_path / "long.mp4", [np.full((32, 32, 3), n // 2, np.uint8) for n in range(400)])
+    found = items(UnlabelledDataset(str(tmp_path), max_frames=4))
+    levels = [read_image(item["img_path"]).mean() for item in found]
+    assert levels == pytest.approx([0, 50, 100, 150], abs=4)
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,6 @@ import re
 import shlex
 import shutil
 import signal
-from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -14,14 +13,13 @@ from mmengine.registry import init_default_scope
 from mmengine.runner import Runner
 from support.blobs import write_video
 from support.commands import refusal, steadytrack
+from support.finetuning import are_equal, slow_steps, weights
 from support.jobs import run_job
 from support.labelled import coco, mot, write, yolo_set
 from support.processes import one_rank
 
-from steadytrack.cli import finetune
 from steadytrack.formats.mot_files import read_results
 from steadytrack.media.images import read_image
-from steadytrack.workflows.finetune import pacing
 from steadytrack.workflows.finetune.detectors import open_detector
 
 MANUAL = (Path(__file__).parents[3] / "docs" / "finetuning.md").read_text()
@@ -31,36 +29,9 @@ def manual_commands():
     return [shlex.split(line) for line in re.findall(r"^steadytrack (.*)", MANUAL, re.MULTILINE)]
 
 
-@contextmanager
-def slow_steps(seconds, at_step=lambda runner: None):
-    """Only training steps take time. Yields the clock, with each step's learning rate."""
-    clock = SimpleNamespace(time=0.0, rates=[], monotonic=lambda: clock.time)
-    end_at = pacing.end_at
-
-    def step(runner, steps):
-        end_at(runner, steps)
-        clock.time += seconds(runner.iter) if callable(seconds) else seconds
-        clock.rates.append(runner.optim_wrapper.get_lr()["lr"][0])
-        at_step(runner)
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(pacing, "end_at", step)
-        patch.setattr(pacing, "time", clock)
-        patch.setattr(finetune, "time", clock)
-        yield clock
-
-
 def spoil(runner):
     for layer in runner.model.bbox_head.multi_level_conv_reg:
         layer.bias.data += 3
-
-
-def weights(path):
-    return torch.load(path, weights_only=True)["state_dict"]
-
-
-def are_equal(first, second):
-    return all(torch.equal(first[name], second[name]) for name in first)
 
 
 @pytest.fixture(scope="module")

@@ -1,22 +1,20 @@
 """Labelled pictures in COCO, YOLO, MOTChallenge or CVAT form, read as they are."""
 
-import logging
 from collections.abc import Sequence
 from typing import Any
 
-from mmdet.datasets import BaseDetDataset
 from mmdet.registry import DATASETS
-from mmengine.logging import print_log
 
 from steadytrack.errors import InputError
 from steadytrack.formats.labelled.classes import class_names_of, label_indices
 from steadytrack.formats.labelled.reading import read_labelled
 from steadytrack.formats.labelled.selection import select
 from steadytrack.formats.labelled.sets import ClassKey, Picture
+from steadytrack.mm.datasets.damaged import SkippingDamaged
 
 
 @DATASETS.register_module()
-class LabelledDataset(BaseDetDataset):
+class LabelledDataset(SkippingDamaged):
     """Any mix of data sets, with their classes matched by name.
 
     The classes are those of `metainfo`, or else all that have a box. Beside MMDetection's fields,
@@ -46,7 +44,6 @@ class LabelledDataset(BaseDetDataset):
         self.roots = [data_root] if isinstance(data_root, str) else list(data_root)
         self.split, self.without, self.max_pictures = split, without, max_pictures
         self.min_visibility = 0.0 if kwargs.get("test_mode") else min_visibility
-        self._damaged: set[int] = set()
         super().__init__(**kwargs)
 
     def load_data_list(self) -> list[dict]:
@@ -73,18 +70,6 @@ class LabelledDataset(BaseDetDataset):
             if min(item["width"], item["height"]) >= wanted.get("min_size", 0)
             and (item["instances"] or not wanted.get("filter_empty_gt"))
         ]
-
-    def prepare_data(self, idx: int) -> Any:
-        """A picture that proves damaged does not end a training: another is drawn."""
-        try:
-            return super().prepare_data(idx)
-        except InputError as error:
-            if self.test_mode or self.get_data_info(idx)["img_path"] not in str(error):
-                raise
-            if idx not in self._damaged:
-                print_log(f"{error}; it is passed over", "current", logging.WARNING)
-            self._damaged.add(idx)
-            return None
 
     def _item(self, picture: Picture, indices: dict[ClassKey, int]) -> dict[str, Any]:
         instances = [

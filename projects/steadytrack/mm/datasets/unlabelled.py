@@ -5,18 +5,18 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
-from mmdet.datasets import BaseDetDataset
 from mmdet.registry import DATASETS
 
 from steadytrack.media.frames import FrameFolder
 from steadytrack.media.sources import find_sources
-from steadytrack.media.unpacked import unpacked_frames
+from steadytrack.media.unpacked import sampled_frames
 from steadytrack.media.video import Video
+from steadytrack.mm.datasets.damaged import SkippingDamaged
 from steadytrack.mm.datasets.public_sets import data_roots, without_mot17_scenes
 
 
 @DATASETS.register_module()
-class UnlabelledDataset(BaseDetDataset):
+class UnlabelledDataset(SkippingDamaged):
     """Every video and image under `data_root`, a path or a list of paths. Labels are never read.
 
     Videos cannot be read in random order at speed, so their frames are unpacked once into the cache
@@ -43,7 +43,5 @@ class UnlabelledDataset(BaseDetDataset):
             if isinstance(source, FrameFolder):
                 images += source.images[:: math.ceil(len(source.images) / self.max_frames)]
             elif isinstance(source, Video):
-                length = source.length or source.count_frames()
-                step = max(math.ceil(length / self.max_frames), 1)
-                images += unpacked_frames(source, range(0, max(length, 1), step))
+                images += sampled_frames(source, self.max_frames)
         return [dict(img_id=i, img_path=str(path), instances=[]) for i, path in enumerate(images)]

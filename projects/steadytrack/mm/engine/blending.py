@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
+from mmdet.models import SemiBaseDetector
 from mmdet.registry import HOOKS
 from mmengine.dist import all_reduce
 from mmengine.hooks import Hook
@@ -11,6 +12,7 @@ from mmengine.runner import Runner
 from torch import Tensor
 
 from steadytrack.errors import InputError
+from steadytrack.mm.datasets.unlabelled import UnlabelledDataset
 from steadytrack.mm.engine.runner import unwrapped
 
 _BATCHES = 8
@@ -27,7 +29,7 @@ class BlendWithStartHook(Hook):
     Args:
         shares: those to try, in this order.
         tolerance: how much higher the loss on new batches may be than with all of the change.
-        lone_tolerance: the same when there is one source, as nothing else then holds the model.
+        lone_tolerance: the same with one labelled source, as nothing else then holds the model.
     """
 
     def __init__(
@@ -49,7 +51,8 @@ class BlendWithStartHook(Hook):
     def _blend(self, runner: Runner, starts: dict[Tensor, Tensor]) -> None:
         trained = {weight: weight.clone() for weight in starts}
         batches = _next_batches(runner)
-        is_lone = len(runner.train_dataloader.dataset.sources) == 1
+        sources = runner.train_dataloader.dataset.sources
+        is_lone = sum(not isinstance(source, UnlabelledDataset) for source in sources) == 1
         tolerance = self.lone_tolerance if is_lone else self.tolerance
         whole_loss = _loss(runner, batches)
         for share in self.shares:
@@ -77,7 +80,11 @@ def _loss(runner: Runner, batches: list[dict]) -> float:
     """Summed over the ranks too, so that they all choose alike."""
     model, losses = unwrapped(runner.model), []
     for batch in batches:
-        parts = model(**model.data_preprocessor(batch, training=True), mode="loss")
+        data = model.data_preprocessor(batch, training=True)
+        if isinstance(model, SemiBaseDetector):  # Its own labels would favour the whole change.
+            parts = model.student.loss(data["inputs"]["sup"], data["data_samples"]["sup"])
+        else:
+            parts = model(**data, mode="loss")
         losses.append(model.parse_losses(parts)[0])
     total = torch.stack(losses).sum()
     all_reduce(total)

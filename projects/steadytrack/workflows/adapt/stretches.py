@@ -5,7 +5,6 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from steadytrack.errors import InputError
 from steadytrack.lowlight.front_end import FrontEnd, Overrides
 from steadytrack.media.frames import ReadOnwards, Source
 from steadytrack.structures.frames import Frame
@@ -42,8 +41,6 @@ def spread_stretches(sources: Sequence[Source]) -> list[Stretch]:
 
 
 def _stretches(source: Source) -> list[Stretch]:
-    if source.is_live:
-        raise InputError(f"{source.name} is live; record some of it, and adapt to the recording")
     duration = (source.length or 0) / source.frame_rate or source.stated_duration
     count = max(round(duration / _SECONDS), 1)
     edges = [*(duration * index / count for index in range(count)), math.inf]

@@ -2,7 +2,7 @@
 
 import itertools
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -61,18 +61,20 @@ def write_sheet(
     _save(figure, path)
 
 
-def write_plot(path: Path, losses: Sequence[float], scores: Sequence[ClassScore]) -> None:
-    """The loss by step, beside each class's AP50 before and after."""
+def write_plot(
+    path: Path,
+    losses: Sequence[float],
+    pseudo_boxes: Mapping[int, float],
+    scores: Sequence[ClassScore],
+) -> None:
+    """The loss and any pseudo-boxes by step, beside each class's AP50 before and after."""
     rows = scores if len(scores) <= _MOST_BARS else [row for row in scores if not row.data]
     rows = sorted(rows, key=lambda row: -row.boxes)[:_MOST_BARS] if len(rows) > _MOST_BARS else rows
     figure = Figure(figsize=(12, max(4.0, 1.2 + 0.45 * len(rows))), layout="constrained")
-    curve, bars = figure.subplots(1, 2)
-
-    steps, window = np.arange(1, len(losses) + 1), max(len(losses) // 20, 1)
-    smooth = np.convolve(losses, np.ones(window) / window, "valid")
-    curve.plot(steps, losses, color="0.85", linewidth=0.6)
-    curve.plot(steps[window // 2 :][: len(smooth)], smooth, color="tab:blue")
-    curve.set(title="Training loss", xlabel="Step", ylim=(0, 1.1 * np.percentile(losses, 99)))
+    *curves, bars = figure.subplots(1, 3 if pseudo_boxes else 2)
+    _draw_curve(curves[0], "Training loss", dict(enumerate(losses, 1)))
+    if pseudo_boxes:
+        _draw_curve(curves[1], "Pseudo-boxes a picture", pseudo_boxes)
 
     places = np.arange(len(rows))
     for side, offset, colour in (("before", -0.2, "0.65"), ("after", 0.2, "tab:blue")):
@@ -84,9 +86,18 @@ def write_plot(path: Path, losses: Sequence[float], scores: Sequence[ClassScore]
     bars.invert_yaxis()
     bars.set(title="Held-out pictures", xlabel="AP50, per cent", xlim=(0, 110))
     figure.legend(loc="outside lower right", ncols=2, frameon=False)
-    for axes in (curve, bars):
+    for axes in (*curves, bars):
         axes.spines[["top", "right"]].set_visible(False)
     _save(figure, path)
+
+
+def _draw_curve(axes: Axes, title: str, by_step: Mapping[int, float]) -> None:
+    steps, values = list(by_step), list(by_step.values())
+    window = max(len(values) // 20, 1)
+    smooth = np.convolve(values, np.ones(window) / window, "valid")
+    axes.plot(steps, values, color="0.85", linewidth=0.6)
+    axes.plot(steps[window // 2 :][: len(smooth)], smooth, color="tab:blue")
+    axes.set(title=title, xlabel="Step", ylim=(0, 1.1 * np.percentile(values, 99) or 1))
 
 
 def _whole_pictures(training: Sequence[Portion], count: int) -> Iterator[Sample]:
@@ -117,7 +128,10 @@ def _augmented(loader: Any) -> Iterator[Sample]:
     loader.sampler.seek(0, _WINDOW_GRID[0] * _WINDOW_GRID[1])
     for draw in loader.sampler:
         packed = loader.dataset[draw]
-        labels = packed["data_samples"]
+        if isinstance(packed["inputs"], dict):  # A teacher's batches come in branches.
+            packed = {key: branches["sup"] for key, branches in packed.items()}
+        if (labels := packed["data_samples"]) is None:
+            continue
         boxes, ignored = (
             getattr(part.bboxes, "tensor", part.bboxes).numpy()
             for part in (labels.gt_instances, labels.ignored_instances)

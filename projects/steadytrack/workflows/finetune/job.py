@@ -2,7 +2,8 @@
 
 import json
 import sys
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
@@ -11,9 +12,11 @@ from mmengine.config import Config
 
 import steadytrack.components  # noqa: F401
 from steadytrack.formats.labelled.selection import HELD_OUT, select
+from steadytrack.media.frames import Source
 from steadytrack.mm.engine.checkpoints import read_checkpoint
 from steadytrack.mm.engine.configs import read_config
 from steadytrack.mm.engine.model_card import info_of_config
+from steadytrack.structures.model_info import ModelInfo
 from steadytrack.system.claims import digest
 from steadytrack.system.files import content_hash, replacing
 from steadytrack.workflows.finetune import figures, training
@@ -23,12 +26,14 @@ from steadytrack.workflows.finetune.detectors import StartingDetector, open_dete
 from steadytrack.workflows.finetune.pacing import Budget
 from steadytrack.workflows.finetune.runs import CONFIG, MODEL, PLOT, SCORES, SHEET, Run
 from steadytrack.workflows.finetune.scores import OVERALL, ClassScore, class_scores
+from steadytrack.workflows.finetune.unlabelled import with_unlabelled
 
 FORMAT_VERSION = 1
 
 _SCORED_A_MINUTE, _LEAST_SCORED = 40, 50  # pictures: over all sets, and of each
 # Points of mAP. The recipe gives up a little on the labelled pictures for darker ones.
 _TOLERANCE = 2.0
+_TEACHER = "teacher."
 
 
 class Kept(Enum):
@@ -57,6 +62,7 @@ class FineTuning:
     out: Path
     model: str | None = None
     checkpoint: str | None = None
+    unlabelled: Sequence[Source] = ()
 
     def run(self, budget: Budget) -> Outcome:
         start = open_detector(self.model, self.checkpoint, self.data.classes, self.data.training)
@@ -88,19 +94,25 @@ class FineTuning:
         (run.work_dir / training.CHECKPOINT).unlink()
         return outcome
 
+    def configure(self, start: StartingDetector) -> Config:
+        """All of the run's config but `load_from` and the number of steps."""
+        config = recipe_config(self.data, start.info, bool(start.new_classes))
+        return with_unlabelled(config, self.unlabelled) if self.unlabelled else config
+
     def _prepared_run(self, start: StartingDetector, budget: Budget) -> Run:
         """The stopped run of this job, or a new one with its starting weights and its config."""
-        config = recipe_config(self.data, start.info, bool(start.new_classes))
+        config = self.configure(start)
         made_from = [
             self.data.fingerprint(),
             content_hash(start.checkpoint),
             config.to_dict()["model"],
+            *(source.identity for source in self.unlabelled),
         ]
         fingerprint = digest([FORMAT_VERSION, *made_from])
         if run := Run.unfinished(self.out, fingerprint):
             return run
         run = Run.new(self.out)
-        write_model(run.start, start.module.state_dict(), info_of_config(config))
+        write_model(run.start, start.module.state_dict(), _detector_info(config))
         if self.data.validation[0].split == HELD_OUT:
             each = round(_SCORED_A_MINUTE * budget.seconds / 60 / len(self.data.validation))
             limit_scoring(config, max(each, _LEAST_SCORED))
@@ -112,7 +124,13 @@ class FineTuning:
         self, run: Run, config: Config, record: training.Record, kept: Kept
     ) -> Outcome:
         weights = read_checkpoint(run.work_dir / training.CHECKPOINT)["state_dict"]
-        write_model(run.folder / MODEL, weights, info_of_config(config))
+        if self.unlabelled:
+            weights = {
+                name.removeprefix(_TEACHER): value
+                for name, value in weights.items()
+                if name.startswith(_TEACHER)
+            }
+        write_model(run.folder / MODEL, weights, _detector_info(config))
         config.train_cfg.max_iters = steps = len(record.losses)
         write_config(config, run.folder / CONFIG)
 
@@ -123,7 +141,7 @@ class FineTuning:
         ]
         pictures = sum(len(portion.pictures) for portion in scored)
         scores = class_scores(self.data, scored, record.before, record.after)
-        figures.write_plot(run.folder / PLOT, record.losses, scores)
+        figures.write_plot(run.folder / PLOT, record.losses, record.pseudo_boxes, scores)
         report = dict(
             version=FORMAT_VERSION,
             steps=steps,
@@ -134,6 +152,12 @@ class FineTuning:
         with replacing(run.folder / SCORES) as scratch:
             scratch.write_text(json.dumps(report, indent=2))
         return Outcome(steps, pictures, scores, kept, run.folder / MODEL)
+
+
+def _detector_info(config: Config) -> ModelInfo:
+    """Of the bare detector, also where the config has it as a teacher and a student."""
+    info = info_of_config(config)
+    return replace(info, config=info.config.get("detector", info.config))
 
 
 def _choose(record: training.Record, start: StartingDetector, has_earlier: bool) -> Kept:

@@ -32,12 +32,18 @@ Metrics = dict[str, float]
 
 @dataclass
 class Record:
-    """What a training has measured. `rival` is the score of another model on the same pictures."""
+    """What a training has measured.
+
+    Attributes:
+        rival: the score of another model on the same pictures.
+        pseudo_boxes: for each unlabelled picture, by the number of each step that had one.
+    """
 
     before: Metrics = field(default_factory=dict)
     rival: Metrics = field(default_factory=dict)
     after: Metrics = field(default_factory=dict)
     losses: list[float] = field(default_factory=list)
+    pseudo_boxes: dict[int, float] = field(default_factory=dict)
     has_last_step: bool = False
 
 
@@ -104,6 +110,8 @@ class _TimedRunHook(Hook):
         self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = None
     ) -> None:
         self.record.losses.append(float(outputs["loss"].detach()))
+        if "pseudo_boxes" in outputs:
+            self.record.pseudo_boxes[len(self.record.losses)] = float(outputs["pseudo_boxes"])
         time = pacing.now()
         self._budget.count_step(time - self._stepped_at)
         self._stepped_at = time
@@ -155,10 +163,15 @@ class _TimedRunHook(Hook):
         reached = 100 if is_last else min(int(100 * trained / (trained + left)), 99)
         # A bar shows nothing in a log file.
         if reached // 10 > self._per_cent // 10:
-            losses = self.record.losses
-            loss = fmean(losses[self._reported_step :])
-            print(f"{reached:3}%  step {len(losses):,}  loss {loss:.2f}", file=sys.stderr)
-            self._reported_step = len(losses)
+            print(f"{reached:3}%  {self._recent_steps()}", file=sys.stderr)
+            self._reported_step = len(self.record.losses)
         while self._per_cent < reached:
             self._per_cent += 1
             self._advance()
+
+    def _recent_steps(self) -> str:
+        losses, counts = self.record.losses, self.record.pseudo_boxes
+        line = f"step {len(losses):,}  loss {fmean(losses[self._reported_step :]):.2f}"
+        if recent := [count for step, count in counts.items() if step > self._reported_step]:
+            line += f"  pseudo-boxes a picture {fmean(recent):.2f}"
+        return line

@@ -1,0 +1,37 @@
+# What `steadytrack finetune --unlabelled` adds to the default recipe.
+_base_ = "./recipe.py"
+
+# The student sees what the teacher was sure of, but smaller, recoloured and noisier.
+student_view = [
+    dict(type="ObjectWindow", size=(288, 384), zoom=(0.5, 1.2)),
+    dict(type="YOLOXHSVRandomAug"),
+    dict(
+        type="LowLightAugment",
+        prob=0.5,
+        image_scale=0.5,
+        contrast=0.9,
+        brightness=(0.7, 1.3),
+        blur=(0.5, 2.5),
+        gamma=1.0,
+        noise=(0.005, 0.03),
+    ),
+    dict(type="PackDetInputs", meta_keys=("img_shape",)),
+]
+self_training = dict(
+    model=dict(
+        type="WindowedSemiSupervisedYOLOX",
+        student_view=student_view,
+        pseudo_score=0.3,
+        ignore_score=0.05,
+    ),
+    pipeline=[
+        dict(type="LoadResizedImage", scale=(960, 544)),
+        _base_.front_end,
+        dict(type="PackDetInputs", meta_keys=(*_base_.image_keys, "img")),
+    ],
+    hooks=[
+        dict(type="AdaptiveTeacherHook", momentum=0.01, adaptive=False),
+        dict(type="SelfTrainingHook"),
+    ],
+)
+del student_view
