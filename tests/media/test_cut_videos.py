@@ -23,7 +23,8 @@ def cores(request, monkeypatch):
 @pytest.mark.parametrize("suffix", [".mkv", ".avi", ".mp4"])
 def test_a_cut_file_is_reported_after_its_frames_and_a_whole_one_is_not(tmp_path, suffix):
     path = tmp_path / f"a{suffix}"
-    with av.open(str(path), "w", options={"movflags": "faststart"}) as container:
+    options = {"movflags": "faststart"} if path.suffix in (".mp4", ".mov") else {}
+    with av.open(str(path), "w", options=options) as container:
         stream = container.add_stream("mpeg4", 10, width=64, height=48)
         for tick, image in enumerate(IMAGES):
             picture = av.VideoFrame.from_ndarray(image, "bgr24")

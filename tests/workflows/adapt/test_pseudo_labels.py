@@ -79,6 +79,17 @@ def test_augmented_detections_are_mirrored_back_and_merged():
     assert scores == pytest.approx([0.6])
 
 
+def test_a_box_that_changes_size_with_the_zoom_is_one_object():
+    class Unsteady:
+        def detect(self, frames, alone):
+            is_plain = frames[0].image.shape[1] == 200
+            box = [90.0, 10, 110, 90] if is_plain else [90.0, 10, 110, 45]
+            return [Detections(np.array([box]), np.array([0.8]), np.array([0]))]
+
+    frame = Frame(np.zeros((100, 200, 3), np.uint8), 0, 0.0, (200, 100))
+    assert detect_augmented(Unsteady(), frame).scores == pytest.approx([0.8])
+
+
 def test_the_first_stretches_are_spread_over_sources_and_time(tmp_path):
     write_image(tmp_path / "1.png", FRAMES[0].image)
     long, short = FrameFolder(tmp_path), FrameFolder(tmp_path)
