@@ -1,20 +1,11 @@
 # What `steadytrack finetune --unlabelled` adds to the default recipe.
-_base_ = "./recipe.py"
+_base_ = ["./recipe.py", "./harder_view.py"]
 
 # The student sees what the teacher was sure of, but smaller, recoloured and noisier.
 student_view = [
     dict(type="ObjectWindow", size=(288, 384), zoom=(0.5, 1.2)),
     dict(type="YOLOXHSVRandomAug"),
-    dict(
-        type="LowLightAugment",
-        prob=0.5,
-        image_scale=0.5,
-        contrast=0.9,
-        brightness=(0.7, 1.3),
-        blur=(0.5, 2.5),
-        gamma=1.0,
-        noise=(0.005, 0.03),
-    ),
+    dict(_base_.grain, prob=0.5, image_scale=0.5),
     dict(type="PackDetInputs", meta_keys=("img_shape",)),
 ]
 self_training = dict(

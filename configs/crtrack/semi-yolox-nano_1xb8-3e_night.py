@@ -1,5 +1,5 @@
 # Phase two on two CPU cores: a teacher labels unlabelled night footage for its student.
-_base_ = "./yolox-nano_1xb8-8e_night.py"
+_base_ = ["./yolox-nano_1xb8-8e_night.py", "../_base_/harder_view.py"]
 
 load_from = "work_dirs/yolox-nano_1xb8-8e_night/epoch_8.pth"
 
@@ -26,7 +26,7 @@ unlabelled = dict(
             type="MultiBranch",
             branch_field=branches,
             unsup_teacher=[pack],
-            unsup_student=[dict(type="LowLightAugment", image_scale=0.5), pack],
+            unsup_student=[dict(_base_.grain, image_scale=0.5), pack],
         ),
     ],
 )

@@ -1,5 +1,5 @@
 # The paper's phase two: three labelled images and one unlabelled night frame on each of 4 GPUs.
-_base_ = "./yolox-x_4xb4-80e_crowdhuman-llmot.py"
+_base_ = ["./yolox-x_4xb4-80e_crowdhuman-llmot.py", "../_base_/harder_view.py"]
 
 load_from = "work_dirs/yolox-x_4xb4-80e_crowdhuman-llmot/epoch_80.pth"
 
@@ -26,7 +26,7 @@ unlabelled = dict(
             type="MultiBranch",
             branch_field=branches,
             unsup_teacher=[pack],
-            unsup_student=[dict(type="LowLightAugment"), pack],
+            unsup_student=[_base_.grain, pack],
         ),
     ],
 )

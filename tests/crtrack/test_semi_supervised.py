@@ -1,10 +1,14 @@
 import math
 
+import numpy as np
 import pytest
 import torch
+from mmdet.structures import DetDataSample
+from mmengine.registry import init_default_scope
 from mmengine.structures import InstanceData
-from support.jobs import Recorder, run_job, semi_config
+from support.jobs import Recorder, run_job, semi_config, small_config
 
+from crtrack import WindowedSemiSupervisedYOLOX
 from steadytrack.errors import InputError
 
 
@@ -47,7 +51,8 @@ def test_equations_1_to_3(setup, stated, weight):
 
     assert [len(inputs[branch]) for branch in ("sup", "unsup_student")] == [3, 1]
     assert shown[0].equal(inputs["unsup_teacher"])
-    assert inputs["unsup_student"].mean() < 0.7 * inputs["unsup_teacher"].mean()
+    assert not inputs["unsup_student"].equal(inputs["unsup_teacher"])
+    assert inputs["unsup_student"].mean() > 0.6 * inputs["unsup_teacher"].mean()
     assert samples["unsup_student"][0].gt_instances.bboxes.tolist() == [[10, 8, 34, 56]]
     labelled = sum(model.student.loss(inputs["sup"], samples["sup"]).values())
     unlabelled = sum(model.student.loss(inputs["unsup_student"], samples["unsup_student"]).values())
@@ -104,3 +109,25 @@ def test_tensorboard_shows_losses_counts_scores_and_pseudo_labels(generated_data
         "student/det/mAP",
     }
     assert expected <= set(tags["scalars"]) and tags["images"] == ["pseudo_labels"]
+
+
+@pytest.mark.parametrize(("scores", "windows"), [([0.1, 0.01], 1), ([0.9, 0.1], 2), ([0.9] * 4, 3)])
+def test_windows_hold_the_teachers_boxes_and_share_the_labelled_loss(tmp_path, scores, windows):
+    config = small_config("semi-yolox-nano_1xb8-3e_night", tmp_path, tmp_path)
+    view = [
+        dict(type="ObjectWindow", size=(96, 64), zoom=(1, 1), far=0),
+        dict(type="PackDetInputs"),
+    ]
+    init_default_scope("mmdet")
+    model = WindowedSemiSupervisedYOLOX(config.model.detector, view, 0.3, 0.05)
+    teach(model, scores)
+    batches = []
+    model.student.loss = lambda images, samples: batches.append(samples) or {}
+    model.is_teaching = True
+    picture = DetDataSample(metainfo=dict(img=np.zeros((64, 96, 3), np.uint8)))
+    images = torch.zeros(1, 3, 64, 96)
+    model.loss(dict(sup=images, unsup_teacher=images), dict(sup=["own"], unsup_teacher=[picture]))
+
+    ((labelled, *taught),) = batches
+    counts = [(len(one.gt_instances), len(one.ignored_instances)) for one in taught]
+    assert labelled == "own" and counts == [(scores.count(0.9), scores.count(0.1))] * windows

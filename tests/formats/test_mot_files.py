@@ -154,3 +154,9 @@ def test_a_trackers_class_0_is_a_person(tmp_path):
 def test_one_fraction_among_whole_numbers_is_kept(tmp_path):
     rows = [f"{frame},1,{2.5 if frame == 1 else 2},2,3,4\n" for frame in range(300)]
     assert read(tmp_path, "".join(rows)).boxes[:3, 0].tolist() == [2, 2.5, 2]
+
+
+def test_a_table_that_is_written_in_several_parts_loses_no_row(tmp_path):
+    frames = np.arange(1, 150_001)
+    write_table(tmp_path / "long.txt", BoxTable.of(frames, 1, [[0, 0, 5, 9]] * len(frames), 0.5))
+    assert np.array_equal(read_results(tmp_path / "long.txt").frames, frames)
