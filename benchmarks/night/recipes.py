@@ -91,7 +91,7 @@ def stock(steps: int) -> Config:
 TRAININGS = {
     "daylight": (shipped, real_night.PARTS),
     "night-labels": (partial(finetune, NIGHT_AND_PHOTOGRAPHS, 15), ("pictures", "clips")),
-    "night-labels-short": (partial(finetune, NIGHT_AND_PHOTOGRAPHS, 2), ("pictures",)),
+    "night-labels-short": (partial(finetune, NIGHT_AND_PHOTOGRAPHS, 5), ("pictures",)),
     "mot17-alone": (partial(finetune, [str(DATA / "MOT17")], 15), ("pictures",)),
     "stock": (partial(stock_for, 15), ("pictures",)),
 }

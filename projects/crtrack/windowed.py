@@ -39,7 +39,7 @@ class WindowedSemiSupervisedYOLOX(SemiSupervisedYOLOX):
         student_view: Sequence[dict],
         pseudo_score: float,
         ignore_score: float,
-        windows: int = 3,
+        windows: int = 7,
         init_cfg: Any = None,
     ) -> None:
         super().__init__(detector, pseudo_score, ignore_score, init_cfg=init_cfg)

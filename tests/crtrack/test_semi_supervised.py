@@ -119,7 +119,7 @@ def test_windows_hold_the_teachers_boxes_and_share_the_labelled_loss(tmp_path, s
         dict(type="PackDetInputs"),
     ]
     init_default_scope("mmdet")
-    model = WindowedSemiSupervisedYOLOX(config.model.detector, view, 0.3, 0.05)
+    model = WindowedSemiSupervisedYOLOX(config.model.detector, view, 0.3, 0.05, windows=3)
     teach(model, scores)
     batches = []
     model.student.loss = lambda images, samples: batches.append(samples) or {}

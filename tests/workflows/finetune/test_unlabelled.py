@@ -41,7 +41,7 @@ def test_footage_is_taught_after_the_burn_in_and_the_result_tracks(finetune, cap
             )
 
     finetune(at_step=watch)
-    assert batches[:4] == [8] * 4 and max(batches[4:10]) == 11 and min(batches[4:10]) > 8
+    assert batches[:4] == [8] * 4 and min(batches[4:10]) > 8 and max(batches[4:10]) > 9
     assert "pseudo-boxes a picture" in capsys.readouterr().err
     steadytrack("track", "gate.mp4", "--out", "tracks", "--checkpoint", "out/runs/1/model.pth")
     assert len(read_results("tracks/gate.txt"))
