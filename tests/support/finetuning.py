@@ -1,6 +1,9 @@
 """Runs of `finetune` by a clock of the test's own."""
 
+import re
+import shlex
 from contextlib import contextmanager
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -8,6 +11,12 @@ import torch
 
 from steadytrack.cli import finetune
 from steadytrack.workflows.finetune import pacing
+
+MANUAL = (Path(__file__).parents[2] / "docs" / "finetuning.md").read_text()
+
+
+def manual_commands():
+    return [shlex.split(line) for line in re.findall(r"^steadytrack (.*)", MANUAL, re.MULTILINE)]
 
 
 @contextmanager

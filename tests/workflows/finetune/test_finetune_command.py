@@ -1,6 +1,5 @@
 import json
 import re
-import shlex
 import shutil
 import signal
 from pathlib import Path
@@ -13,7 +12,7 @@ from mmengine.registry import init_default_scope
 from mmengine.runner import Runner
 from support.blobs import write_video
 from support.commands import refusal, steadytrack
-from support.finetuning import are_equal, slow_steps, weights
+from support.finetuning import MANUAL, are_equal, manual_commands, slow_steps, weights
 from support.jobs import run_job
 from support.labelled import coco, mot, write, yolo_set
 from support.processes import one_rank
@@ -21,12 +20,6 @@ from support.processes import one_rank
 from steadytrack.formats.mot_files import read_results
 from steadytrack.media.images import read_image
 from steadytrack.workflows.finetune.detectors import open_detector
-
-MANUAL = (Path(__file__).parents[3] / "docs" / "finetuning.md").read_text()
-
-
-def manual_commands():
-    return [shlex.split(line) for line in re.findall(r"^steadytrack (.*)", MANUAL, re.MULTILINE)]
 
 
 def spoil(runner):

@@ -6,12 +6,13 @@ import pytest
 from mmengine.config import Config
 from support.blobs import write_video
 from support.commands import refusal, steadytrack
-from support.finetuning import are_equal, slow_steps, weights
+from support.finetuning import are_equal, manual_commands, slow_steps, weights
 from support.jobs import run_job
-from support.labelled import mot
+from support.labelled import coco, mot
 from support.processes import one_rank
 
 from steadytrack.formats.mot_files import read_results
+from steadytrack.media.images import read_image
 
 
 @pytest.fixture
@@ -64,6 +65,13 @@ def test_a_run_stopped_while_teaching_goes_on_to_the_same_weights(finetune):
     finetune()
     finetune("unbroken")
     assert are_equal(weights("out/runs/1/model.pth"), weights("unbroken/runs/1/model.pth"))
+
+
+def test_the_manuals_command_runs(finetune, blob_checkpoint, tmp_path):
+    coco(tmp_path / "people.json", tmp_path / "people", range(20), classes=("person",))
+    with slow_steps(300):
+        steadytrack(*manual_commands()[3], "--checkpoint", blob_checkpoint)
+    assert read_image("taught/scores.png").std() > 10
 
 
 def test_missing_footage_is_refused_before_anything_is_written(tmp_path):
