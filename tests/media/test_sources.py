@@ -68,6 +68,18 @@ def test_variable_frame_rate_and_a_time_range(tmp_path):
     assert all((frame.image == whole[frame.index].image).all() for frame in part)
 
 
+def test_leaving_a_video_early_with_ffmpegs_log_switched_on(tmp_path):
+    # Importing an older torchvision switches it on. A deadlock needs a process of its own.
+    encode(tmp_path / "a.mp4", numbered_images(12))
+    script = (
+        "import sys, av.logging; from steadytrack.media.video import Video;"
+        "av.logging.set_level(av.logging.ERROR); video = Video(sys.argv[1]);"
+        "print(sum(len(list(video.raw_frames(end=0.1))) for _ in range(1000)))"
+    )
+    command = [sys.executable, "-c", script, tmp_path / "a.mp4"]
+    assert subprocess.check_output(command, text=True, timeout=60) == "3000\n"
+
+
 def test_frames_come_in_natural_order(tmp_path):
     for number in (10, 9, 100):
         write_image(tmp_path / f"Frame{number}.PNG", np.full((8, 8, 3), number, np.uint8))

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -36,10 +36,7 @@ class Video(Source):
     def raw_frames(self, start: float = 0.0, end: float = math.inf) -> Iterator[RawFrame]:
         self.lost_frames = 0
         seeks = start > 0 and self.can_seek
-        with self._open() as container:
-            # Decoding several frames at once delays each, which only a live source would mind.
-            decoder = container.streams.video[0].codec_context
-            decoder.thread_type, decoder.thread_count = "AUTO", min(usable_cores(), _MOST_THREADS)
+        with self._open() as container, _decoding_on_threads(container):
             timeline = Timeline(container, self.frame_rate, lambda: self._frame_ticks)
             for frame in read_recording(container, timeline, self._label, start if seeks else 0):
                 if frame.timestamp >= end:
@@ -88,6 +85,19 @@ class Video(Source):
                 if packet.size > 0 and not packet.is_discard:
                     ticks.append(packet.pts)
         return ticks
+
+
+@contextmanager
+def _decoding_on_threads(container: InputContainer) -> Iterator[None]:
+    """Decoding several frames at once delays each, which only a live source would mind."""
+    decoder = container.streams.video[0].codec_context
+    decoder.thread_type, decoder.thread_count = "AUTO", min(usable_cores(), _MOST_THREADS)
+    try:
+        yield
+    finally:
+        # PyAV frees a decoder with the GIL held, which a thread still at work needs in order to
+        # log. Flushing waits for the threads without it.
+        decoder.flush_buffers()
 
 
 def read_recording(
