@@ -46,7 +46,7 @@ def benchmark(light: str, seed: int = 0) -> list[Clip]:
     return [clip(scene, "val-half", light, seed) for scene in find_sequences(DATA / "MOT17")]
 
 
-def _darkened(sequence: MOTSequence, position: int, light: str, seed: int) -> np.ndarray:
+def darkened(sequence: MOTSequence, position: int, light: str, seed: int) -> np.ndarray:
     rng = frame_rng(seed, sequence.name, position)
     day = read_image(sequence.images[position])
     if light == "amber":
@@ -57,7 +57,7 @@ def _darkened(sequence: MOTSequence, position: int, light: str, seed: int) -> np
 def _write_deep_video(sequence: MOTSequence, positions: range, seed: int, path: Path) -> None:
     with replacing(path) as scratch, VideoWriter(scratch, sequence.frame_rate) as writer:
         for index, position in enumerate(positions):
-            writer.write(_darkened(sequence, position, "deep", seed), index / sequence.frame_rate)
+            writer.write(darkened(sequence, position, "deep", seed), index / sequence.frame_rate)
 
 
 def _write_frames(
@@ -73,5 +73,5 @@ def _write_frames(
         if same.exists() and (light == "day" or (light, seed) == ("night", 0)):
             target.symlink_to(same.absolute())
         else:
-            write_image(target, _darkened(sequence, position, light, seed))
+            write_image(target, darkened(sequence, position, light, seed))
     (path / "seqinfo.ini").write_text(f"[Sequence]\nframeRate={sequence.frame_rate:g}\n")

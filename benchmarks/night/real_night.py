@@ -28,12 +28,12 @@ DARKENINGS = 0, 1, 2
 
 
 def picture_scores(tracker: VideoTracker, path: Path) -> dict[str, float]:
-    """People's AP on a set's validation pictures, each the first frame of its own stream."""
+    """The AP of the tracker's one class on a set's validation pictures, each a stream's first."""
     found = read_labelled(path)
-    people = label_indices(found, ["person"])
+    wanted = label_indices(found, tracker.classes)
     labels, detections = [], []
     for number, picture in enumerate(select(found, "val")):
-        boxes = [box for box in picture.boxes if box.class_key in people]
+        boxes = [box for box in picture.boxes if box.class_key in wanted]
         is_scored = [not box.ignored for box in boxes]
         labels.append(BoxTable.of(number, -1, [box.corners for box in boxes], is_scored))
         seen = tracker.stream().update(read_image(picture.path)).detections

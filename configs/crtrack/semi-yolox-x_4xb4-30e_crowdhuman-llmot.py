@@ -5,7 +5,15 @@ load_from = "work_dirs/yolox-x_4xb4-80e_crowdhuman-llmot/epoch_80.pth"
 
 detector = _base_.model
 detector.train_cfg.assigner = dict(type="ConsistentSamplingAssigner", centre_weight=2.0)
-model = dict(_delete_=True, type="SemiSupervisedYOLOX", detector=detector, pseudo_score=0.7)
+# What real night streets called for at nano scale. `one_loss=False` gives the paper's two losses.
+model = dict(
+    _delete_=True,
+    type="SemiSupervisedYOLOX",
+    detector=detector,
+    pseudo_score=0.4,
+    ignore_score=0.01,
+    one_loss=True,
+)
 del detector
 
 branches = ["sup", "unsup_teacher", "unsup_student"]

@@ -51,6 +51,8 @@ class SemiSupervisedYOLOX(SemiBaseDetector):
         ignore_score: its boxes from this score up to `pseudo_score` become ignore regions. By
             default they are background, as in the paper.
         unlabelled_weight: λ_U. By default, the batch's ratio of unlabelled to labelled images.
+        one_loss: divide the whole batch's loss by all of its positives, in place of equations 1 to
+            3. Divided by its own few, the unlabelled part of sparse footage outweighs the rest.
         max_empty_steps: stop after this many steps in a row without a pseudo-box on any rank.
     """
 
@@ -64,7 +66,10 @@ class SemiSupervisedYOLOX(SemiBaseDetector):
         unlabelled_weight: float | None = None,
         max_empty_steps: int = 200,
         init_cfg: Any = None,
+        one_loss: bool = False,
     ) -> None:
+        if one_loss and unlabelled_weight is not None:
+            raise InputError("unlabelled_weight weighs one of two losses, so set one_loss=False")
         preprocessor = dict(
             type=self.preprocessor_type, data_preprocessor=detector["data_preprocessor"]
         )
@@ -72,6 +77,7 @@ class SemiSupervisedYOLOX(SemiBaseDetector):
         self.pseudo_score = pseudo_score
         self.ignore_score = pseudo_score if ignore_score is None else ignore_score
         self.unlabelled_weight, self.max_empty_steps = unlabelled_weight, max_empty_steps
+        self.one_loss = one_loss
         self.last_pseudo_labelled: tuple[Tensor, InstanceData] | None = None
         self._empty_steps = 0
 
@@ -90,12 +96,16 @@ class SemiSupervisedYOLOX(SemiBaseDetector):
         self._label(unlabelled, inputs[TEACHER_VIEW], samples[TEACHER_VIEW])
         pseudo_boxes = self._mean_pseudo_boxes(unlabelled, inputs[LABELLED].device)
         self._stop_if_long_empty(pseudo_boxes)
-        weight = self.unlabelled_weight
-        if weight is None:
-            weight = len(unlabelled) / len(labelled)
 
         # One pass, so that BatchNorm sees the whole batch and not one unlabelled image alone.
         outputs = self.student(torch.cat([inputs[LABELLED], inputs[STUDENT_VIEW]]), mode="tensor")
+        if self.one_loss:
+            losses = self._head_losses(outputs, slice(None), labelled + unlabelled)
+            return {**losses, "pseudo_boxes": pseudo_boxes}
+
+        weight = self.unlabelled_weight
+        if weight is None:
+            weight = len(unlabelled) / len(labelled)
         supervised = self._head_losses(outputs, slice(len(labelled)), labelled)
         unsupervised = self._head_losses(outputs, slice(len(labelled), None), unlabelled)
         return {

@@ -60,6 +60,17 @@ def test_equations_1_to_3(setup, stated, weight):
     assert logged["pseudo_boxes"] == 1
 
 
+def test_one_loss_is_that_of_one_labelled_batch(setup):
+    model, inputs, samples = setup(**{"model.one_loss": True})
+    teach(model, [0.9])
+    total, _ = model.parse_losses(model.eval().loss(inputs, samples))
+    images = torch.cat([inputs["sup"], inputs["unsup_student"]])
+    whole = model.student.loss(images, samples["sup"] + samples["unsup_student"])
+    assert total.item() == pytest.approx(sum(whole.values()).item(), rel=1e-4)
+    with pytest.raises(InputError, match="one_loss=False"):
+        setup(**{"model.one_loss": True, "model.unlabelled_weight": 2.0})
+
+
 def test_unsure_boxes_can_be_ignored(setup):
     model, inputs, samples = setup(**{"model.pseudo_score": 0.7, "model.ignore_score": 0.2})
     teach(model, [0.9, 0.5, 0.1])

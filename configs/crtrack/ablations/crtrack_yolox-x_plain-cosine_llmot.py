@@ -1,4 +1,4 @@
-# Table 3, row 5: appearance by the plain product.
+# Appearance by the mean of each stripe's cosine with its counterpart.
 _base_ = "../crtrack_yolox-x_llmot.py"
 
 model = dict(tracker=dict(split_cosine=False))

@@ -11,10 +11,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("footage", nargs="+", help="videos, frame folders, or folders of either")
     add("--out", type=Path, required=True, metavar="DIR", help="gets adapted.pth and a clip")
-    add_model_arguments(parser, with_classes=False)
+    add_model_arguments(parser)
     add("--minutes", type=positive_number, default=10.0, metavar="N", help="at most (default: 10)")
     add("--size", type=image_size, metavar="WxH", help="the detector's input size")
-    add("--labelled", type=Path, nargs="+", default=[], metavar="DIR", help="sequences with labels")
+    add("--labelled", type=Path, nargs="+", default=[], metavar="DATA", help="labelled data sets")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -31,11 +31,12 @@ def run(args: argparse.Namespace) -> None:
     share_cores_with_networks()
     show_log()
     job = Adaptation(
-        args.out, args.model, args.checkpoint, args.minutes, args.labelled, args.size, args.device
+        *(args.out, args.model, args.checkpoint, args.minutes),
+        *(args.labelled, args.size, args.device, args.classes),
     )
     result = job.run(sources, started)
     print(
-        f"Learnt from {result.people} model-labelled boxes in {result.frames} frames, in "
+        f"Learnt from {result.boxes} model-labelled boxes in {result.frames} frames, in "
         f"{result.steps} steps\n  Agreement with those labels on held-out frames: "
         f"{result.agreement_before:.1f} before, {result.agreement_after:.1f} after"
     )

@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> None:
     if any(args.out.iterdir()):
         raise InputError(f"{args.out} holds other files; choose a new or empty folder")
 
-    from steadytrack.workflows.adapt.labelling import NOBODY, count_people, open_teacher
+    from steadytrack.workflows.adapt.labelling import NOBODY, count_boxes, open_teacher
     from steadytrack.workflows.adapt.model_labelled import write_sequences
 
     share_cores_with_networks()
@@ -41,7 +41,7 @@ def run(args: argparse.Namespace) -> None:
     teacher = open_teacher(args.model, args.checkpoint, args.device)
     size, frames, people = args.size or teacher.info.input_size, 0, 0
     for stretch in write_sequences(teacher, sources, size, args.out, args.max_frames):
-        frames, people = frames + len(stretch), people + count_people(stretch)
+        frames, people = frames + len(stretch), people + count_boxes(stretch)
     if not people:
         raise InputError(NOBODY)
     print(f"Wrote {people} model-labelled boxes in {frames} frames to {args.out}")

@@ -83,7 +83,7 @@ class MosaicWatch(Hook):
 
     def after_train_iter(self, runner, batch_idx, data_batch=None, outputs=None):
         mixed = len(data_batch["data_samples"]["sup"][0].gt_instances) > 2
-        self.steps.append((runner.epoch, mixed, "sup_loss_l1" in outputs))
+        self.steps.append((runner.epoch, mixed, "loss_l1" in outputs))
 
 
 def test_mosaic_goes_off_in_workers_and_stays_off_after_a_resume(generated_data, tmp_path):

@@ -1,6 +1,7 @@
-import copy
-import itertools
 import shutil
+import signal
+from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -9,15 +10,18 @@ from support.blobs import SIZE, write_sequence, write_video
 from support.commands import refusal, steadytrack
 from support.jobs import small_config
 
+from steadytrack import VideoTracker
 from steadytrack.evaluation.summary import score_sequences
 from steadytrack.formats.mot_files import read_results
 from steadytrack.media.images import write_image
 from steadytrack.media.video import Video
 from steadytrack.mm.engine.checkpoints import read_checkpoint
-from steadytrack.mm.inference.loading import load_model
 from steadytrack.workflows.adapt import student
-from steadytrack.workflows.adapt.examples import Examples
 from steadytrack.workflows.adapt.pseudo_labels import LabelledFrame
+from steadytrack.workflows.finetune.detectors import open_detector, write_model
+from steadytrack.workflows.finetune.pacing import Budget
+
+TRAIN = student.train
 
 
 @pytest.fixture
@@ -41,12 +45,14 @@ def adapt(blob_checkpoint, tmp_path, capsys):
 
 def for_steps(monkeypatch, count, afterwards=lambda detector: None):
     """Training by the clock would depend on the machine."""
-    train = student.train
 
     def briefly(detector, *arguments):
-        yield from itertools.islice(train(detector, *arguments), count)
+        steps = count and TRAIN(detector, *arguments)
         afterwards(detector)
+        return steps
 
+    monkeypatch.setattr(student, "_FEWEST_STEPS", count)
+    monkeypatch.setattr(student, "_STEPS_A_FRAME", 0)
     monkeypatch.setattr(student, "train", briefly)
 
 
@@ -78,36 +84,70 @@ def test_with_no_time_it_says_so(adapt, tmp_path):
     assert tuple(card["input_size"]) == (160, 128)
 
 
-def test_short_footage_is_learnt_before_the_time_is_up(adapt, monkeypatch):
-    monkeypatch.setattr(student, "_FEWEST_STEPS", 2)
-    monkeypatch.setattr(student, "_STEPS_A_FRAME", 0)
-    assert "in 2 steps" in adapt("--minutes", 60)[0]
+def test_the_result_lies_between_the_first_weights_and_the_students(adapt, tmp_path, monkeypatch):
+    def one_step(runner, budget):
+        runner.load_or_resume()
+        weight = runner.model.student.backbone.stem.conv.conv.weight
+        learnt.append(weight.data.clone())
+        weight.data += 1e-4
+        budget.count_step(1)
+
+    learnt = []
+    monkeypatch.setattr(student.training, "train", one_step)
+    adapt()
+    weights = read_checkpoint(tmp_path / "out" / "adapted.pth")["state_dict"]
+    moved = weights["detector.backbone.stem.conv.conv.weight"] - learnt[0]
+    assert moved.min() > 0.5e-4 and moved.max() < 0.7e-4
 
 
-def test_the_result_lies_between_the_first_weights_and_the_students(blob_checkpoint):
-    original = load_model(None, str(blob_checkpoint))[0].detector
-    learnt = copy.deepcopy(original)
-    learnt.backbone.stem.conv.conv.weight.data += 1
-    student.mix_with_original(learnt, original)
-    moved = learnt.backbone.stem.conv.conv.weight - original.backbone.stem.conv.conv.weight
-    assert moved.min() > 0.5 and moved.max() < 0.7
-    biases = [one.bbox_head.multi_level_conv_obj[0].bias for one in (learnt, original)]
-    assert biases[0] < biases[1]
+def test_ctrl_c_keeps_what_was_learnt(adapt, monkeypatch):
+    count_step = Budget.count_step
+
+    def interrupted_at_the_second(budget, seconds):
+        count_step(budget, seconds)
+        if budget.steps == 2:
+            signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setattr(Budget, "count_step", interrupted_at_the_second)
+    printed, changed = adapt()
+    assert "in 2 steps" in printed and changed == {"detector"}
 
 
-def test_labelled_sequences_join_the_examples(tmp_path):
-    from mmengine.registry import DefaultScope
+@pytest.mark.parametrize(("options", "tracked"), [((), [0, 1]), (("--classes", "crate"), [1])])
+def test_the_users_classes_are_kept(blob_checkpoint, tmp_path, monkeypatch, options, tracked):
+    own = open_detector(None, str(blob_checkpoint), ["person", "person"])
+    for layer in own.module.bbox_head.multi_level_conv_cls:
+        layer.bias.data[0] -= 5  # Every figure is then a crate.
+    info = replace(own.info, classes=("trolley", "crate"))
+    write_model(tmp_path / "own.pth", own.module.state_dict(), info)
+    write_video(tmp_path / "a.mp4", 60, seed=20)
+    for_steps(monkeypatch, 2)
+    monkeypatch.setattr(student, "train", train := mock.Mock(wraps=student.train))
+    model = "--checkpoint", tmp_path / "own.pth"
+    steadytrack("adapt", tmp_path / "a.mp4", "--out", tmp_path / "out", *model, *options)
 
-    import steadytrack.components  # noqa: F401
+    lessons = train.call_args.args[2]
+    assert lessons.tracked == tracked
+    assert {label for frame in lessons.frames for label in frame.labels} == {1}
+    tracker = VideoTracker(checkpoint=tmp_path / "out" / "adapted.pth")
+    *_, last = tracker.track(tmp_path / "a.mp4")
+    assert tracker.classes == info.classes and last.tracks.labels.tolist() == [1, 1]
 
-    nobody = np.empty((0, 4))
-    empty = LabelledFrame(np.zeros((*SIZE[::-1], 3), np.uint8), nobody, np.empty(0), nobody)
-    np.random.seed(0)
-    for labelled in ([], [write_sequence(tmp_path / "a", 3)]):
-        with DefaultScope.overwrite_default_scope("mmdet"):
-            examples = Examples([empty], labelled, SIZE)
-        people = sum(len(examples.draw()["data_samples"].gt_instances) for _ in range(12))
-        assert bool(people) == bool(labelled)
+
+@pytest.mark.parametrize("has_labels", [False, True])
+def test_labelled_sets_fill_half_of_each_batch(blob_checkpoint, tmp_path, has_labels):
+    nobody, no_ids = np.empty((0, 4)), np.empty(0, int)
+    empty = LabelledFrame(np.zeros((*SIZE[::-1], 3), np.uint8), nobody, no_ids, no_ids, nobody)
+    lessons = student.Lessons([empty], [0], [write_sequence(tmp_path / "a", 3)] * has_labels)
+    info = open_detector(None, str(blob_checkpoint), ["person"]).info
+    runner = student.training.quiet_runner(
+        student.adapting_config(info, lessons, tmp_path), tmp_path / "work"
+    )
+    runner.train_dataloader.sampler.seek(0, 1)
+    (batch,) = runner.train_dataloader
+    samples = [sample for sample in batch["data_samples"]["sup"] if sample is not None]
+    assert len(samples) == 8
+    assert sum("img_path" in sample for sample in samples) == 4 * has_labels
 
 
 def test_refusals(blob_checkpoint, tmp_path):
@@ -116,7 +156,7 @@ def test_refusals(blob_checkpoint, tmp_path):
     command = "adapt", tmp_path / "empty", "--checkpoint", own, "--out"
     assert "would be overwritten" in refusal(*command, tmp_path)
     assert "followed nobody" in refusal(*command, tmp_path / "out")
-    assert "no such folder" in refusal(
+    assert "no such file or folder" in refusal(
         *command, tmp_path / "out", "--labelled", tmp_path / "absent"
     )
     small_config("bytetrack_semi-yolox-nano", tmp_path, tmp_path).dump(tmp_path / "model.py")

@@ -40,7 +40,8 @@ def test_the_labels_are_right_and_train_a_detector_and_an_embedder(
 
 def test_undecided_regions_come_back_as_ignore_regions(tmp_path):
     boxes = np.array([[1.0, 2, 11, 32], [20, 2, 30, 32], [40, 2, 50, 32]])
-    frame = LabelledFrame(np.zeros((64, 64, 3), np.uint8), boxes[:1], np.array([1]), boxes[1:])
+    image = np.zeros((64, 64, 3), np.uint8)
+    frame = LabelledFrame(image, boxes[:1], np.array([0]), np.array([1]), boxes[1:])
     model_labelled._write([frame], 12.5, tmp_path / "a")
     instances = MOTFrameDataset(str(tmp_path)).get_data_info(0)["instances"]
     assert [one["bbox"] for one in instances] == boxes.tolist()

@@ -17,14 +17,14 @@ def walker(step):
     return [20 + 4 * step, 20, 50 + 4 * step, 100]
 
 
-def labels_of(*objects):
+def labels_of(*objects, tracked=(PERSON,)):
     """Each object gives (box, score, class) for a step, or None."""
     found = []
     for step in range(len(FRAMES)):
         rows = [row for one in objects if (row := one(step))]
         boxes, scores, classes = (np.array([row[k] for row in rows], float) for k in range(3))
         found.append(Detections(boxes.reshape(-1, 4), scores, classes.astype(int)))
-    return label_stretch(FRAMES, found, PERSON)
+    return label_stretch(FRAMES, found, tracked, PERSON)
 
 
 def test_weak_boxes_and_short_gaps_on_a_track_are_people():
@@ -32,12 +32,12 @@ def test_weak_boxes_and_short_gaps_on_a_track_are_people():
         lambda s: None if s in (14, 15) else (walker(s), 0.15 if s % 3 else 0.8, 0)
     )
     for step, frame in enumerate(labelled):
-        np.testing.assert_allclose(2 * frame.people, [walker(step)], atol=4)
+        np.testing.assert_allclose(2 * frame.boxes, [walker(step)], atol=4)
         assert not len(frame.undecided)
 
 
 def test_a_teacher_that_never_scores_above_a_half_still_starts():
-    assert all(len(frame.people) == 1 for frame in labels_of(lambda s: (walker(s), 0.3, 0))[2:])
+    assert all(len(frame.boxes) == 1 for frame in labels_of(lambda s: (walker(s), 0.3, 0))[2:])
 
 
 @pytest.mark.parametrize(
@@ -51,17 +51,25 @@ def test_a_teacher_that_never_scores_above_a_half_still_starts():
 )
 def test_doubtful_things_are_undecided(thing):
     frame = labels_of(lambda s: (walker(s), 0.6, PERSON), thing)[9]
-    assert len(frame.people) == len(frame.undecided) == 1
+    assert len(frame.boxes) == len(frame.undecided) == 1
     np.testing.assert_allclose(2 * frame.undecided, [thing(9)[0]], atol=4)
 
 
 def test_someone_who_stands_still_in_plain_sight_is_a_person():
-    assert len(labels_of(lambda s: (walker(0), 0.7, PERSON))[9].people) == 1
+    assert len(labels_of(lambda s: (walker(0), 0.7, PERSON))[9].boxes) == 1
 
 
 def test_what_is_more_a_dog_than_a_person_is_background():
     frame = labels_of(lambda s: (walker(s), 0.6, PERSON), lambda s: (walker(s), 0.7, DOG))[9]
-    assert len(frame.people) == len(frame.undecided) == 0
+    assert len(frame.boxes) == len(frame.undecided) == 0
+
+
+def test_each_tracked_class_is_labelled_and_only_people_must_be_upright():
+    def dog(step):
+        return [200 + 4 * step, 150, 260 + 4 * step, 190], 0.4, DOG
+
+    frame = labels_of(lambda s: (walker(s), 0.6, PERSON), dog, tracked=(PERSON, DOG))[9]
+    assert frame.labels[np.argsort(frame.boxes[:, 0])].tolist() == [PERSON, DOG]
 
 
 def test_augmented_detections_are_mirrored_back_and_merged():

@@ -19,7 +19,7 @@ from torch.utils.data import DataLoader
 
 from steadytrack.errors import InputError
 from steadytrack.mm.compat.cpu_distributed import init_on_cpus
-from steadytrack.mm.compat.mps import prefer_cpu_to_mps
+from steadytrack.mm.compat.device import prefer_cpu_to_mps
 from steadytrack.mm.compat.worker_signals import end_workers_quietly
 from steadytrack.mm.engine.checkpoint_hooks import PlainCheckpointHook, require_resumable
 from steadytrack.mm.engine.checkpoints import latest_checkpoint, read_checkpoint

@@ -2,21 +2,21 @@
 
 import copy
 import io
-import logging
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
 from mmdet.models import YOLOX
 from mmdet.registry import MODELS
-from mmengine.registry import DefaultScope
 
 from steadytrack.errors import InputError
+from steadytrack.formats.labelled.classes import label_indices
+from steadytrack.formats.labelled.reading import read_labelled
 from steadytrack.media.frames import Source
-from steadytrack.mm.datasets.mot import MOTFrameDataset
 from steadytrack.mm.engine.checkpoints import read_checkpoint
 from steadytrack.mm.engine.model_card import as_meta
 from steadytrack.mm.engine.runner import is_finite
@@ -25,22 +25,20 @@ from steadytrack.mm.inference.torch_runtime import in_torch, torch_device
 from steadytrack.mm.models.detect_and_track import DetectAndTrack
 from steadytrack.mm.models.tracker import SteadyTracker
 from steadytrack.pipeline.video_tracker import VideoTracker
+from steadytrack.runtimes.classes import ClassChoice, tracked_classes
 from steadytrack.runtimes.loading import resolve
 from steadytrack.structures.detector import Detector
 from steadytrack.structures.model_info import ModelInfo
 from steadytrack.system.claims import Claim
 from steadytrack.system.files import replacing
-from steadytrack.system.progress import with_progress
 from steadytrack.workflows.adapt import before_after, student
 from steadytrack.workflows.adapt.agreement import agreement
-from steadytrack.workflows.adapt.examples import Examples
 from steadytrack.workflows.adapt.labelling import (
-    count_people,
+    count_boxes,
     hold_out,
     label_footage,
     open_teacher,
 )
-from steadytrack.workflows.adapt.pseudo_labels import LabelledFrame
 from steadytrack.workflows.adapt.stretches import Stretch, spread_stretches
 
 CHECKPOINT, CLIP = "adapted.pth", "before_and_after.mp4"
@@ -50,8 +48,6 @@ _TOLERANCE = 2.0  # points of agreement
 _NMS_IOU = 0.45
 _EXPORT_SECONDS = 10.0
 
-_log = logging.getLogger(__name__)
-
 
 class Outcome(NamedTuple):
     """Agreement is as `agreement` gives it.
@@ -60,7 +56,7 @@ class Outcome(NamedTuple):
     """
 
     frames: int
-    people: int
+    boxes: int
     steps: int
     agreement_before: float
     agreement_after: float
@@ -73,7 +69,8 @@ class Adaptation:
     """Where to write, what to start from, and for how long.
 
     Attributes:
-        labelled: folders of labelled sequences to learn from as well.
+        labelled: labelled data sets to learn from as well.
+        classes: those that tracking labels, as `track` takes them. The model keeps all that it has.
         size: the (width, height) that frames are fitted to; by default the model's own.
     """
 
@@ -84,13 +81,12 @@ class Adaptation:
     labelled: Sequence[Path] = ()
     size: tuple[int, int] | None = None
     device: str | None = None
+    classes: ClassChoice = None
 
     def run(self, sources: Sequence[Source], started: float) -> Outcome:
         """`started` is the `time.monotonic()` that the minutes count from."""
         stretches = spread_stretches(sources)
         model, checkpoint = resolve(self.model, self.checkpoint)
-        if self.labelled:  # Bad labels are refused now, not minutes from now.
-            MOTFrameDataset([str(folder) for folder in self.labelled])
         footage = sorted(str(Path(source.location).resolve()) for source in sources)
         with Claim(self.out, "adapt", [CHECKPOINT, CLIP], footage, [checkpoint, *footage]) as claim:
             outcome, weights, busiest = self._learn(model, checkpoint, stretches, started)
@@ -99,9 +95,10 @@ class Adaptation:
             claim.begin(keep_earlier=True)
             with replacing(self.out / CHECKPOINT) as scratch:
                 scratch.write_bytes(_serialised(weights))
+            tracker = partial(VideoTracker, classes=self.classes, device=self.device)
             trackers = {
-                "before": VideoTracker(model, checkpoint, size=self.size, device=self.device),
-                "after": VideoTracker(None, self.out / CHECKPOINT, device=self.device),
+                "before": tracker(model, checkpoint, size=self.size),
+                "after": tracker(None, self.out / CHECKPOINT),
             }
             before_after.write_comparison(self.out / CLIP, busiest, trackers)
         return outcome
@@ -109,11 +106,15 @@ class Adaptation:
     def _learn(
         self, model: str | None, checkpoint: str | None, stretches: list[Stretch], started: float
     ) -> tuple[Outcome, dict, Stretch]:
-        """How it went, the checkpoint to keep, and the stretch with the most people."""
+        """How it went, the checkpoint to keep, and the stretch with the most boxes."""
         module, info = self._load_student(model, checkpoint)
+        tracked = [info.classes.index(name) for name in tracked_classes(info, self.classes)]
+        for path in self.labelled:  # Bad labels are refused now, not minutes from now.
+            label_indices(read_labelled(path), info.classes)
         teacher, seconds = open_teacher(model, checkpoint, self.device), 60 * self.minutes
         size, began = info.input_size, time.monotonic()
-        labelled = label_footage(teacher, stretches, size, began + _LABELLING_SHARE * seconds)
+        deadline = began + _LABELLING_SHARE * seconds
+        labelled = label_footage(teacher, tracked, stretches, size, deadline)
         frames, held_out = hold_out(list(labelled.values()))
         # Checking and drawing take about as long as labelling this many frames did.
         equivalent = len(held_out) + before_after.FRAMES
@@ -121,9 +122,14 @@ class Adaptation:
         reserve = min(_EXPORT_SECONDS + equivalent * pace, seconds / 3)
 
         original = copy.deepcopy(module.detector)
-        steps = self._train(module.detector, size, frames, started + seconds - reserve)
+        steps = student.train(
+            module.detector,
+            replace(info, config=info.config["detector"]),
+            student.Lessons(frames, tracked, self.labelled),
+            started + seconds - reserve,
+            str(torch_device(self.device)),
+        )
         before, after = agreement(teacher, held_out), 0.0
-        student.mix_with_original(module.detector, original)
         strict = _with_stricter_nms(info)
         weights = _as_checkpoint(module.state_dict(), strict)
         if is_finite(module):
@@ -134,9 +140,9 @@ class Adaptation:
         if not kept:
             module.detector = original
             weights = _as_checkpoint(module.state_dict(), info)
-        busiest = max(labelled, key=lambda stretch: count_people(labelled[stretch]))
+        busiest = max(labelled, key=lambda stretch: count_boxes(labelled[stretch]))
         return (
-            Outcome(len(frames), count_people(frames), steps, before, after, kept),
+            Outcome(len(frames), count_boxes(frames), steps, before, after, kept),
             weights,
             busiest,
         )
@@ -145,32 +151,12 @@ class Adaptation:
         saved = read_checkpoint(checkpoint) if checkpoint else None
         info = describe_model(model, saved, str(checkpoint))
         detector, tracker = info.config.get("detector", {}), info.config.get("tracker", {})
-        if "person" not in info.classes and info.classes:
-            raise InputError(f"the model has no class 'person': {', '.join(info.classes)}")
         wanted = (info.config, DetectAndTrack), (detector, YOLOX), (tracker, SteadyTracker)
         if not all(_is_a(*part) for part in wanted):
             raise InputError("only a YOLOX detector under one of our trackers can be adapted")
-        detector["bbox_head"].update(type="IgnoringYOLOXHead", num_classes=1)
         detector["data_preprocessor"].pop("batch_augments", None)
-        info = replace(info, classes=("person",), input_size=self.size or info.input_size)
+        info = replace(info, input_size=self.size or info.input_size)
         return build_model(info, saved, str(checkpoint))[0], info
-
-    def _train(
-        self, detector: Any, size: tuple[int, int], frames: list[LabelledFrame], deadline: float
-    ) -> int:
-        steps = 0
-        with DefaultScope.overwrite_default_scope("mmdet"):
-            examples = Examples(frames, self.labelled, size)
-            _log.info(
-                "Training for up to %.0f s; Ctrl-C ends it early", deadline - time.monotonic()
-            )
-            training = student.train(detector, examples, deadline, torch_device(self.device))
-            try:
-                for _ in with_progress(training, "Training", None):
-                    steps += 1
-            except KeyboardInterrupt:
-                _log.info("Stopped; checking what was learnt so far")
-        return steps
 
 
 def _as_checkpoint(weights: dict[str, torch.Tensor], info: ModelInfo) -> dict:

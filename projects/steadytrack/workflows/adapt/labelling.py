@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 
 from steadytrack.errors import InputError
+from steadytrack.formats.labelled.classes import PERSON, plain_name
 from steadytrack.runtimes.loading import open_model
 from steadytrack.structures.detector import Detector
 from steadytrack.system.progress import with_progress
@@ -28,13 +29,17 @@ _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.1, 30
 
 
 def label_footage(
-    teacher: Detector, stretches: list[Stretch], size: tuple[int, int], deadline: float
+    teacher: Detector,
+    tracked: Sequence[int],
+    stretches: list[Stretch],
+    size: tuple[int, int],
+    deadline: float,
 ) -> dict[Stretch, list[LabelledFrame]]:
     """Stretch after stretch, until the `time.monotonic()` of `deadline` or the memory's limit."""
     labelled: dict[Stretch, list[LabelledFrame]] = {}
     room = _MOST_BYTES
     for stretch in with_progress(stretches, "Labelling", len(stretches)):
-        if frames := label_one(teacher, stretch, size, deadline, room):
+        if frames := label_one(teacher, tracked, stretch, size, deadline, room):
             labelled[stretch] = frames
         room -= sum(frame.image.nbytes for frame in frames)
         if room <= 0 or time.monotonic() > deadline:
@@ -44,6 +49,7 @@ def label_footage(
 
 def label_one(
     teacher: Detector,
+    tracked: Sequence[int],
     stretch: Stretch,
     size: tuple[int, int],
     deadline: float = math.inf,
@@ -61,7 +67,7 @@ def label_one(
         room -= frame.image.nbytes
         if (room <= 0 or time.monotonic() > deadline) and len(frames) >= _FEWEST_FRAMES:
             break
-    return label_stretch(frames, found, teacher.info.classes.index("person")) if frames else []
+    return label_stretch(frames, found, tracked, person_label(teacher)) if frames else []
 
 
 def open_teacher(model: str | None, checkpoint: str | None, device: str | None) -> Detector:
@@ -69,26 +75,29 @@ def open_teacher(model: str | None, checkpoint: str | None, device: str | None) 
     teacher = open_model(model, checkpoint, "all", device=device)
     if not isinstance(teacher, Detector):
         raise InputError("only a detector under one of our trackers can label footage")
-    if "person" not in teacher.info.classes:
-        raise InputError(f"the model has no class 'person': {', '.join(teacher.info.classes)}")
     return teacher
+
+
+def person_label(teacher: Detector) -> int | None:
+    names = [plain_name(name) for name in teacher.info.classes]
+    return names.index(PERSON) if PERSON in names else None
 
 
 def hold_out(
     stretches: list[list[LabelledFrame]],
 ) -> tuple[list[LabelledFrame], list[LabelledFrame]]:
-    """Frames to train on, and others to check on: the ends of the parts that have people."""
+    """Frames to train on, and others to check on: the ends of the parts that have boxes."""
     frames: list[LabelledFrame] = []
     held_out: list[LabelledFrame] = []
     for stretch in stretches:
-        busy = np.flatnonzero([len(frame.people) for frame in stretch])
+        busy = np.flatnonzero([len(frame.boxes) for frame in stretch])
         last = busy[len(busy) - int(np.ceil(_HELD_OUT_SHARE * len(busy))) :]
         held_out += [stretch[position] for position in last]
         frames += [frame for position, frame in enumerate(stretch) if position not in last]
-    if not count_people(frames):
+    if not count_boxes(frames):
         raise InputError(NOBODY)
     return frames, held_out[:: -(-len(held_out) // _MOST_HELD_OUT)]
 
 
-def count_people(frames: Sequence[LabelledFrame]) -> int:
-    return sum(len(frame.people) for frame in frames)
+def count_boxes(frames: Sequence[LabelledFrame]) -> int:
+    return sum(len(frame.boxes) for frame in frames)

@@ -27,60 +27,64 @@ _WIDEST = 0.9  # width over height
 
 
 class LabelledFrame(NamedTuple):
-    """Model-labelled boxes, (N, 4) in the pixels of `image`: people, and regions left undecided.
+    """Model-labelled boxes, (N, 4) in the pixels of `image`, and regions left undecided.
 
     Attributes:
-        ids: (N,) the track of each of `people`, within its stretch.
+        labels: (N,) the detector's class of each of `boxes`.
+        ids: (N,) the track of each, within its stretch.
     """
 
     image: np.ndarray
-    people: np.ndarray
+    boxes: np.ndarray
+    labels: np.ndarray
     ids: np.ndarray
     undecided: np.ndarray
 
 
 def label_stretch(
-    frames: Sequence[Frame], found: Sequence[Detections], person: int
+    frames: Sequence[Frame], found: Sequence[Detections], tracked: Sequence[int], person: int | None
 ) -> list[LabelledFrame]:
-    """Weak boxes on a trusted track are people, and its short gaps are filled. Boxes off such
-    tracks are undecided, or background if they are very weak or better explained by another class.
+    """Labels for the classes `tracked`. `person` is the label of people, if the detector has one.
+
+    Weak boxes on a trusted track are objects, and its short gaps are filled. Boxes off such tracks
+    are undecided, or background if they are very weak or better explained by another class.
     """
-    people = [one.select(one.labels == person) for one in found]
-    others = [one.select(one.labels != person) for one in found]
+    wanted = [one.select(np.isin(one.labels, tracked)) for one in found]
+    others = [one.select(~np.isin(one.labels, tracked)) for one in found]
     tracker, history = FrameTracker(Tracker(**_EAGER_TRACKER)), []
-    for position, (frame, seen) in enumerate(zip(frames, people, strict=True)):
+    for position, (frame, seen) in enumerate(zip(frames, wanted, strict=True)):
         tracks, motion = tracker.update(seen, frame.timestamp, frame.image, frame.scale)
         history.append(FrameTracks(position, frame.timestamp, tracks, motion))
     table = refined_table(history)
-    scores = np.concatenate([one.scores for one in people])
+    scores = np.concatenate([one.scores for one in wanted])
     strong = float((scores**5).sum() / ((scores**4).sum() + 1e-12))
-    is_person, is_other = _judge_tracks(table, history, people, others, strong)
+    is_object, is_other = _judge_tracks(table, history, wanted, others, strong, person)
 
     labelled = []
     slices = table.frame_slices(range(1, len(frames) + 1))
-    for frame, rows, seen in zip(frames, slices, people, strict=True):
+    for frame, rows, seen in zip(frames, slices, wanted, strict=True):
         boxes = table.boxes[rows]
         loose = seen.boxes[seen.scores > _DOUBTFUL * strong]
         loose = loose[overlap_matrix(loose, boxes).max(axis=1, initial=0) < _MATCH_IOU]
-        undecided = np.vstack([boxes[~is_person[rows] & ~is_other[rows]], loose])
-        scale, taken = np.tile(frame.scale, 2), table[rows][is_person[rows]]
-        labelled.append(
-            LabelledFrame(frame.image, taken.boxes * scale, taken.ids, undecided * scale)
-        )
+        undecided = np.vstack([boxes[~is_object[rows] & ~is_other[rows]], loose])
+        scale, taken = np.tile(frame.scale, 2), table[rows][is_object[rows]]
+        objects = taken.boxes * scale, taken.classes - 1, taken.ids
+        labelled.append(LabelledFrame(frame.image, *objects, undecided * scale))
     return labelled
 
 
 def _judge_tracks(
     table: BoxTable,
     history: list[FrameTracks],
-    people: list[Detections],
+    wanted: list[Detections],
     others: list[Detections],
     strong: float,
+    person: int | None,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """For each row, whether it is a person, and whether it is some other thing."""
-    support, rivalry = _best_scores(table, people), _best_scores(table, others)
+    """For each row, whether it is an object of its class, and whether it is some other thing."""
+    support, rivalry = _best_scores(table, wanted), _best_scores(table, others)
     times = np.array([frame.timestamp for frame in history])[table.frames - 1]
-    is_person, is_other = np.zeros((2, len(table)), bool)
+    is_object, is_other = np.zeros((2, len(table)), bool)
     for identity in np.unique(table.ids):
         rows = np.flatnonzero(table.ids == identity)
         seen_at = times[rows][support[rows] > 0]
@@ -88,10 +92,12 @@ def _judge_tracks(
         if is_other[rows[0]] or not len(seen_at) or np.ptp(seen_at) < _SHORTEST_TRACK:
             continue
         peak = np.percentile(support[rows], 80)
-        if peak >= _TRUSTED * strong and (peak >= _SURE_SCORE or _walks(table[rows], history)):
+        if peak < _TRUSTED * strong:
+            continue
+        if peak >= _SURE_SCORE or _travels(table[rows], history, person):
             from_seen = np.abs(times[rows, None] - seen_at).min(axis=1)
-            is_person[rows] = from_seen <= _LONGEST_GAP / 2
-    return is_person, is_other
+            is_object[rows] = from_seen <= _LONGEST_GAP / 2
+    return is_object, is_other
 
 
 def _best_scores(table: BoxTable, found: list[Detections]) -> np.ndarray:
@@ -104,8 +110,8 @@ def _best_scores(table: BoxTable, found: list[Detections]) -> np.ndarray:
     return np.concatenate([scores.max(axis=1, initial=0) for scores in matched])
 
 
-def _walks(track: BoxTable, history: list[FrameTracks]) -> bool:
-    """Whether it is upright, and gets somewhere once the camera's motion is taken out."""
+def _travels(track: BoxTable, history: list[FrameTracks], person: int | None) -> bool:
+    """Whether it gets somewhere once the camera's motion is taken out, upright if a person."""
     width, height = np.median(track.boxes[:, 2:] - track.boxes[:, :2], axis=0)
     centres = (track.boxes[:, :2] + track.boxes[:, 2:]) / 2
     steps = np.zeros_like(centres)
@@ -114,4 +120,5 @@ def _walks(track: BoxTable, history: list[FrameTracks]) -> bool:
         assert motion is not None
         steps[row] = centres[row] - motion @ (*centres[row - 1], 1)
     travel = np.ptp(steps.cumsum(axis=0), axis=0).max()
-    return bool(width < _WIDEST * height and travel > _LEAST_TRAVEL * height)
+    lies_flat = track.classes[-1] - 1 == person and width >= _WIDEST * height
+    return bool(not lies_flat and travel > _LEAST_TRAVEL * height)

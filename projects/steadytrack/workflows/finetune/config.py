@@ -28,14 +28,8 @@ _HEADER = """\
 
 def recipe_config(data: Data, detector: ModelInfo, has_new_classes: bool) -> Config:
     """All but `load_from` and the number of steps."""
-    recipe = read_config(RECIPE).to_dict()
-    changes = recipe.pop("recipe_model")
+    recipe = with_detector(read_config(RECIPE), detector)
     train_pipeline, val_pipeline = recipe.pop("train_pipeline"), recipe.pop("val_pipeline")
-    for node in nested_dicts([train_pipeline, val_pipeline]):
-        if node.get("type") == "LoadResizedImage":
-            node["scale"] = detector.input_size  # type: ignore[index]
-    # The starting model's assigner may have settings that the recipe's does not take.
-    recipe["model"] = {**copy.deepcopy(detector.config), "train_cfg": recipe["model"]["train_cfg"]}
     if has_new_classes:
         recipe["optim_wrapper"].update(
             constructor="NewClassesConstructor", paramwise_cfg=dict(class_lr_mult=_NEW_CLASS_RATE)
@@ -45,9 +39,19 @@ def recipe_config(data: Data, detector: ModelInfo, has_new_classes: bool) -> Con
             if hook["type"] == "BlendWithStartHook":
                 hook["lone_tolerance"] = 0.04
     _fill_training(recipe["train_dataloader"], data, train_pipeline)
-    config = Config({**recipe, **_validation(data, val_pipeline)})
-    config.merge_from_dict(dict(model=changes))
-    return config
+    return Config({**recipe, **_validation(data, val_pipeline)})
+
+
+def with_detector(config: Config, detector: ModelInfo) -> dict[str, Any]:
+    """The recipe, or a config that inherits it, with this bare YOLOX and at its input size."""
+    recipe = config.to_dict()
+    for node in nested_dicts([recipe["train_pipeline"], recipe["val_pipeline"]]):
+        if node.get("type") == "LoadResizedImage":
+            node["scale"] = detector.input_size  # type: ignore[index]
+    # The starting model's assigner may have settings that the recipe's does not take.
+    model = Config({**copy.deepcopy(detector.config), "train_cfg": recipe["model"]["train_cfg"]})
+    model.merge_from_dict(recipe.pop("recipe_model"))
+    return {**recipe, "model": model.to_dict()}
 
 
 def limit_scoring(config: Config, pictures: int) -> None:

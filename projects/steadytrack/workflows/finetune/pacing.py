@@ -26,18 +26,23 @@ class Budget:
 
     Attributes:
         started: when the run would have begun, by `now`, had it never been stopped.
+        most_steps: it ends after these, even with time left.
         scoring: how long the first scoring took; as much is kept for the last.
+        steps: those taken in this sitting.
         trained: the time that steps have taken.
         step_times: of the latest steps.
     """
 
     seconds: float
     started: float
+    most_steps: int = UNPLANNED_STEPS
+    steps: int = 0
     scoring: float = 0.0
     trained: float = 0.0
     step_times: deque[float] = field(default_factory=lambda: deque(maxlen=_RECENT_STEPS))
 
     def count_step(self, seconds: float) -> None:
+        self.steps += 1
         self.trained += seconds
         self.step_times.append(seconds)
 

@@ -72,8 +72,11 @@ def quiet_runner(config: Config, work_dir: Path) -> Runner:
     return runner
 
 
-def train(runner: Runner, budget: pacing.Budget, rival: nn.Module | None) -> Record:
-    """Score, train and score again. A signal saves the work, and then raises as Ctrl-C does."""
+def train(runner: Runner, budget: pacing.Budget, rival: nn.Module | None = None) -> Record:
+    """Train, and score before and after if there is a validation set.
+
+    A signal saves the work, and then raises as Ctrl-C does.
+    """
     with stopping_gently(), suppress(_Stopped), ExitStack() as bars:
         hook = _TimedRunHook(budget, rival, bars)
         runner.register_hook(hook)
@@ -95,7 +98,7 @@ class _TimedRunHook(Hook):
         self._per_cent = self._reported_step = 0
 
     def before_train(self, runner: Runner) -> None:
-        if not self.record.before:
+        if not self.record.before and runner.val_loop is not None:
             self._score_starting_models(runner)
         if self.record.has_last_step:
             runner.val_loop.run()
@@ -104,7 +107,8 @@ class _TimedRunHook(Hook):
         self._stepped_at = self._saved_at = pacing.now()
 
     def before_train_iter(self, runner: Runner, batch_idx: int, data_batch: Any = None) -> None:
-        pacing.end_at(runner, runner.iter + self._budget.steps_left())
+        budget = self._budget
+        pacing.end_at(runner, min(runner.iter + budget.steps_left(), budget.most_steps))
 
     def after_train_iter(
         self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = None
@@ -160,7 +164,8 @@ class _TimedRunHook(Hook):
 
     def _show_progress(self, is_last: bool) -> None:
         trained, left = self._budget.trained, self._budget.training_left()
-        reached = 100 if is_last else min(int(100 * trained / (trained + left)), 99)
+        share = max(trained / (trained + left), self._budget.steps / self._budget.most_steps)
+        reached = 100 if is_last else min(int(100 * share), 99)
         # A bar shows nothing in a log file.
         if reached // 10 > self._per_cent // 10:
             print(f"{reached:3}%  {self._recent_steps()}", file=sys.stderr)
