@@ -91,7 +91,8 @@ def auc(embedder, is_split: bool, sequences: list) -> float:
                 alike = _similarity(earlier[first], later[second], settings)
                 similarities[earlier_ids[first] == later_ids[second]].append(alike)
     same, different = similarities[True], similarities[False]
-    return round(100 * mannwhitneyu(same, different).statistic / len(same) / len(different), 2)
+    wins = float(mannwhitneyu(same, different).statistic)
+    return round(100 * wins / len(same) / len(different), 2)
 
 
 def measure(name: str, seed: int) -> None:

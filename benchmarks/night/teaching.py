@@ -28,8 +28,8 @@ from steadytrack.workflows.footage import gather_recordings
 
 WORK = Path("work_dirs", "teaching")
 START = Path("work_dirs", "recipes", "daylight", "iter_1500.pth")
-STEPS, VALIDATIONS, HELD_OUT_PICTURES = 150, 3, 30
-MOMENTUM = 0.02  # The teacher lags by a third of the run.
+STEPS, VALIDATIONS, HELD_OUT_PICTURES = 120, 3, 30
+MOMENTUM = 0.025  # The teacher lags by a third of the run.
 JITTER = 0.1  # each edge's standard deviation, as a share of the box's side
 
 

@@ -84,20 +84,24 @@ def test_with_no_time_it_says_so(adapt, tmp_path):
     assert tuple(card["input_size"]) == (160, 128)
 
 
-def test_the_result_lies_between_the_first_weights_and_the_students(adapt, tmp_path, monkeypatch):
+def test_the_result_lies_between_the_first_weights_and_the_students(
+    adapt, blob_checkpoint, tmp_path, monkeypatch
+):
     def one_step(runner, budget):
         runner.load_or_resume()
-        weight = runner.model.student.backbone.stem.conv.conv.weight
-        learnt.append(weight.data.clone())
-        weight.data += 1e-4
+        runner.model.student.backbone.stem.conv.conv.weight.data += 1e-4
         budget.count_step(1)
 
-    learnt = []
     monkeypatch.setattr(student.training, "train", one_step)
     adapt()
-    weights = read_checkpoint(tmp_path / "out" / "adapted.pth")["state_dict"]
-    moved = weights["detector.backbone.stem.conv.conv.weight"] - learnt[0]
+    old, new = (
+        read_checkpoint(path)["state_dict"]
+        for path in (blob_checkpoint, tmp_path / "out" / "adapted.pth")
+    )
+    stem, objectness = "backbone.stem.conv.conv.weight", "bbox_head.multi_level_conv_obj.0.bias"
+    moved = new[f"detector.{stem}"] - old[f"detector.{stem}"]
     assert moved.min() > 0.5e-4 and moved.max() < 0.7e-4
+    assert new[f"detector.{objectness}"] < old[f"detector.{objectness}"] - 0.1
 
 
 def test_ctrl_c_keeps_what_was_learnt(adapt, monkeypatch):
@@ -146,8 +150,8 @@ def test_labelled_sets_fill_half_of_each_batch(blob_checkpoint, tmp_path, has_la
     runner.train_dataloader.sampler.seek(0, 1)
     (batch,) = runner.train_dataloader
     samples = [sample for sample in batch["data_samples"]["sup"] if sample is not None]
-    assert len(samples) == 8
-    assert sum("img_path" in sample for sample in samples) == 4 * has_labels
+    assert len(samples) == 4
+    assert sum("img1" in sample.img_path for sample in samples) == 2 * has_labels
 
 
 def test_refusals(blob_checkpoint, tmp_path):

@@ -27,6 +27,7 @@ ADAPTING = "_base_/adapting.py"
 _STEPS_A_FRAME, _FEWEST_STEPS = 5, 400
 # Of each weight's change. The first model knows objects that the footage did not show.
 _STUDENT_SHARE = 0.6
+_OBJECTNESS_SHIFT = 0.55  # in log odds, since weak boxes were learnt as certain objects
 
 _log = logging.getLogger(__name__)
 
@@ -67,6 +68,8 @@ def train(detector: Any, info: ModelInfo, lessons: Lessons, deadline: float, dev
             _log.info("Stopped; checking what was learnt so far")
     if budget.steps:
         move_towards(detector, runner.model.student.cpu(), _STUDENT_SHARE)
+        for layer in detector.bbox_head.multi_level_conv_obj:
+            layer.bias.data -= _OBJECTNESS_SHIFT
     return budget.steps
 
 
