@@ -31,8 +31,14 @@ def run(args: argparse.Namespace) -> None:
     share_cores_with_networks()
     show_log()
     job = Adaptation(
-        *(args.out, args.model, args.checkpoint, args.minutes),
-        *(args.labelled, args.size, args.device, args.classes),
+        args.out,
+        args.model,
+        args.checkpoint,
+        minutes=args.minutes,
+        labelled=args.labelled,
+        size=args.size,
+        device=args.device,
+        classes=args.classes,
     )
     result = job.run(sources, started)
     print(
