@@ -77,6 +77,16 @@ def test_a_worse_model_is_not_handed_back(adapt, monkeypatch, damage):
     assert "did not help" in printed and not changed
 
 
+def test_a_training_that_diverges_midway_hands_back_the_old_weights(adapt, monkeypatch):
+    def poison(runner, steps):
+        if runner.iter == 1:
+            runner.model.student.bbox_head.multi_level_conv_obj[0].bias.data.fill_(torch.nan)
+
+    monkeypatch.setattr(student.pacing, "end_at", poison)
+    printed, changed = adapt()
+    assert "did not help" in printed and not changed
+
+
 def test_with_no_time_it_says_so(adapt, tmp_path):
     printed, changed = adapt("--minutes", 0.001, "--size", "160x128")
     assert "in 0 steps" in printed and "did not help" in printed and not changed

@@ -36,6 +36,10 @@ from steadytrack.system.shipped import CONFIG_ROOT
 RANK_TIMEOUT_SECONDS = 24 * 3600
 
 
+class DivergedError(InputError):
+    """Training has made the weights infinite or NaN."""
+
+
 def unwrapped(model: nn.Module) -> Any:
     return model.module if is_model_wrapper(model) else model  # type: ignore[has-type]
 
@@ -52,7 +56,7 @@ def is_finite(model: nn.Module) -> bool:
 
 def require_finite(model: nn.Module, step: int) -> None:
     if not is_finite(model):
-        raise InputError(
+        raise DivergedError(
             f"training diverged: the weights are not finite at step {step}. The last checkpoint "
             "is intact; lower the learning rate"
         )

@@ -15,6 +15,7 @@ from steadytrack.media.images import TRAINING_JPEG_QUALITY, write_image
 from steadytrack.mm.compat.device import runners_on
 from steadytrack.mm.engine.averaging import move_towards
 from steadytrack.mm.engine.configs import read_config
+from steadytrack.mm.engine.runner import DivergedError
 from steadytrack.structures.model_info import ModelInfo
 from steadytrack.workflows.adapt.pseudo_labels import LabelledFrame
 from steadytrack.workflows.finetune import pacing, training
@@ -66,6 +67,8 @@ def train(detector: Any, info: ModelInfo, lessons: Lessons, deadline: float, dev
             training.train(runner, budget)
         except KeyboardInterrupt:
             _log.info("Stopped; checking what was learnt so far")
+        except DivergedError:  # The caller's check refuses such weights.
+            _log.info("The training diverged")
     if budget.steps:
         move_towards(detector, runner.model.student.cpu(), _STUDENT_SHARE)
         for layer in detector.bbox_head.multi_level_conv_obj:
