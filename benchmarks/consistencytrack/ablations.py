@@ -1,15 +1,28 @@
 """ConsistencyTrack's ablations, by day, on the development frames.
 
 `sampler` varies the trained model's test-time settings, as the paper does. `training` makes one
-short training for STF and for each of our departures. `recall` shows what one pass of the head
-finds at each noise level, from random boxes and from the true boxes of the frame before.
+short training for STF and for each of our departures. `length` trains on more pairs. `recall` shows
+what one pass of the head finds at each noise level, from random boxes and from the true boxes of
+the frame before.
 """
 
 import time
 
+import stills
 import torch
-from contenders import cached_frames, clips_of, score, start, trained, with_sampler, write_rows
+from contenders import (
+    DATA,
+    cached_frames,
+    clips_of,
+    recipe_of,
+    score,
+    start,
+    trained,
+    with_sampler,
+    write_rows,
+)
 from torchvision.ops import box_iou
+from unshared_levels import UnsharedLevelsHead
 
 from consistencytrack.structures import Priors
 
@@ -23,7 +36,7 @@ SAMPLERS = {
     },
 }
 SHORT = {"train_cfg.max_iters": 300, "param_scheduler.0.end": 40, "param_scheduler.1.begin": 40}
-TRAININGS = {
+HEADS = {
     "as shipped": {},
     "without STF": {"denoiser.fuse_frames": False},
     "the paper's training boxes": {"simulated_tracks": None},
@@ -37,6 +50,7 @@ TRAININGS = {
         "sampler.min_probability": 0.4,
     },
 }
+LONG_STEPS = 7000
 NOISE_STEPS = 0, 20, 30, 34, 38
 RECALL_FRAME_STEP = 10
 
@@ -52,11 +66,48 @@ def sampler_rows(args):
         yield dict(setting=name, cpu_ms_per_frame=milliseconds) | scores
 
 
+def trainings(work_dirs):
+    """Each training's changes, by the dotted keys of `--cfg-options`."""
+    recipe = recipe_of("paper", "day")
+    loader = recipe.train_dataloader
+    sources, ratio = loader.dataset.sources, loader.sampler.get("source_ratio", [3])
+    if not (clips := work_dirs / "stills").exists():
+        stills.write_clips(DATA / "voc-people" / "train.json", clips)
+    from_stills = dict(sources[0], data_root=str(clips), split="all", frame_gaps=[-1, 1])
+    return {
+        **{
+            name: {f"model.head.{key}": value for key, value in changes.items()}
+            for name, changes in HEADS.items()
+        },
+        "a noise level for each frame": {
+            "model.head.type": UnsharedLevelsHead.__name__,
+            "custom_imports.imports": [*recipe.custom_imports.imports, "unshared_levels"],
+        },
+        "hidden people as targets": {
+            "train_dataloader.dataset.sources": [dict(one, min_visibility=0) for one in sources]
+        },
+        "with pairs from stills": {
+            "train_dataloader.dataset.sources": [*sources, from_stills],
+            "train_dataloader.batch_size": 4,
+            "train_dataloader.sampler": dict(batch_size=4, source_ratio=[*ratio, 1]),
+        },
+    }
+
+
 def training_rows(args):
-    for number, (name, changes) in enumerate(TRAININGS.items()):
-        of_head = {f"model.head.{key}": value for key, value in changes.items()}
-        model = trained(args.work_dirs, "paper", "day", f"ablation{number}", SHORT | of_head)
-        yield dict(training=name) | score(model, model, clips_of("dev"))
+    for seed in args.seeds:
+        for number, (name, changes) in enumerate(trainings(args.work_dirs).items()):
+            if args.trainings and name not in args.trainings:
+                continue
+            changes = SHORT | changes | {"randomness.seed": seed}
+            model = trained(args.work_dirs, "paper", "day", f"ablation{number}-{seed}", changes)
+            yield dict(training=name, seed=seed) | score(model, model, clips_of("dev"))
+
+
+def length_rows(args):
+    model = trained(args.work_dirs, "paper", "day", "long", {"train_cfg.max_iters": LONG_STEPS})
+    for split in ("dev", "val-half"):
+        yield dict(steps=LONG_STEPS, split=split) | score(model, model, clips_of(split))
 
 
 def recall_rows(args):
@@ -87,11 +138,14 @@ def recall(head, model, has_tracks):
     return round(100 * sum(found) / len(found), 1)
 
 
-PARTS = dict(sampler=sampler_rows, training=training_rows, recall=recall_rows)
+PARTS = dict(sampler=sampler_rows, training=training_rows, length=length_rows, recall=recall_rows)
 
 if __name__ == "__main__":
     parser = start(__doc__)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--trainings", nargs="+", help="only these rows of `training`")
+    parser.add_argument("--seeds", nargs="+", type=int, default=[0], help="of `training`")
     arguments = parser.parse_args()
     for part in arguments.only:
-        write_rows(part, PARTS[part](arguments))
+        keys = ("training", "seed") if part == "training" else None
+        write_rows(part, PARTS[part](arguments), keys)

@@ -26,6 +26,7 @@ from steadytrack.mm.engine.configs import read_config
 from steadytrack.structures.box_table import BoxTable
 from steadytrack.system.allocator import keep_freed_memory
 
+DATA = Path(os.environ.get("STEADYTRACK_DATA", "data"))
 SCALE = (960, 544)
 FOLDERS = {"day": "MOT17", "night": "night/MOT17"}
 SCORED_SCENES = "MOT17-02", "MOT17-09", "MOT17-11"
@@ -63,22 +64,23 @@ def trained(work_dirs, variant, light, label=None, changes=None):
     With `changes`, by the dotted keys of `--cfg-options`, it goes into the folder `label`.
     """
     name = CONFIGS[variant, light]
-    config = Config(read_config(f"{name}.py").to_dict())
+    config = recipe_of(variant, light)
     config.merge_from_dict(changes or {})
     checkpoint = work_dirs / (label or name) / f"iter_{config.train_cfg.max_iters}.pth"
     if not checkpoint.exists():
-        add_sampled_scenes(config)
         checkpoint.parent.mkdir(parents=True, exist_ok=True)
         config.dump(recipe := checkpoint.with_name("benchmark.py"))
         command = ["steadytrack", "train", recipe, "--work-dir", checkpoint.parent, "--resume"]
-        subprocess.run([sys.executable, "-m", *command], check=True)
+        with_benchmarks = os.environ | {"PYTHONPATH": str(Path(__file__).parent)}
+        subprocess.run([sys.executable, "-m", *command], check=True, env=with_benchmarks)
     model = MODELS.build(config.model)
     model.load_state_dict(read_checkpoint(checkpoint)["state_dict"])
     return model.eval()
 
 
-def add_sampled_scenes(config):
-    """A third of each batch from every fifth frame of scenes 04, 10 and 13, if those lie apart."""
+def recipe_of(variant, light):
+    """A third of each batch is every fifth frame of scenes 04, 10 and 13, if those lie apart."""
+    config = Config(read_config(f"{CONFIGS[variant, light]}.py").to_dict())
     loader = config.train_dataloader
     (scenes,) = loader.dataset.sources
     sampled = f"{scenes.data_root}-stride5"
@@ -86,6 +88,7 @@ def add_sampled_scenes(config):
         gaps = [-4, -2, -1, -1, 1, 1, 2, 4]
         loader.dataset.sources = [scenes, dict(scenes, data_root=sampled, frame_gaps=gaps)]
         loader.sampler.source_ratio = [2, 1]
+    return config
 
 
 def with_parts(model, **parts):
@@ -119,7 +122,7 @@ class ByteTrack:
 
 
 def sequences(light):
-    found = find_sequences(Path(os.environ.get("STEADYTRACK_DATA", "data"), FOLDERS[light]))
+    found = find_sequences(DATA / FOLDERS[light])
     return [sequence for sequence in found if sequence.name.startswith(SCORED_SCENES)]
 
 

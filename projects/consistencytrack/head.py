@@ -171,16 +171,17 @@ class ConsistencyHead(nn.Module):
         return dict(zip(LOSS_NAMES, (torch.stack(sums).sum(0) / divisor).sum(1), strict=True))
 
     def noisy_proposals(self, objects: Tensor, extent: Tensor) -> tuple[Tensor, Tensor]:
-        """Boxes (2, 2, N, 4) and steps (2, 2): one draw of noise, at a step and at the next.
-
-        Both frames stand at one step, as they do at test time.
-        """
+        """Boxes (2, 2, N, 4) and steps (2, 2): one draw of noise, at a step and at the next."""
         known = objects if self.tracks is None else self.tracks.draw(objects[0])
         signal = self.padding.fill(boxes_to_signal(known, extent), self.num_train_boxes, extent)
-        step = self.schedule.training_step()
-        steps = torch.tensor([[step] * 2, [step + 1] * 2], device=signal.device)
+        steps = self.training_steps().to(signal.device)
         noisy = self.schedule.corrupt(signal, torch.randn_like(signal), steps)
         return signal_to_boxes(self.schedule.restrict(noisy, steps), extent), steps
+
+    def training_steps(self) -> Tensor:
+        """(2, 2): a step and the next, for each frame. Both stand at one, as at test time."""
+        step = self.schedule.training_step()
+        return torch.tensor([[step] * 2, [step + 1] * 2])
 
     def observe(
         self,
