@@ -31,5 +31,5 @@ def write_clips(labels: Path, folder: Path) -> None:
             write_image(clip / "img1" / f"{frame:06}.jpg", cv2.warpAffine(image, warp, size))
             for identity, box in enumerate(picture.boxes, 1):
                 near, far = zoom * np.reshape(box.corners, (2, 2)) + shift * size
-                rows.append([frame, identity, *near + 1, *far - near, not box.ignored, 1, 1])
+                rows.append([frame, identity, *near, *far - near, not box.ignored, 1, 1])
         np.savetxt(clip / "gt" / "gt.txt", rows, fmt="%g", delimiter=",")

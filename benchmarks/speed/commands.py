@@ -1,4 +1,4 @@
-"""Times each command, start to exit, on a small and a large input.
+"""Times each command and the Python API, start to exit, on a small and a large input.
 
 It needs $STEADYTRACK_DATA and an idle machine, and writes benchmarks/results/commands.csv. Exports
 and compiled code are cached first, as after any first run.
@@ -17,9 +17,29 @@ DATA = Path(os.environ.get("STEADYTRACK_DATA", "data")).absolute()
 MODEL = "--model", "yolox-nano", "--checkpoint", DATA / "yolox_nano_coco.pth"
 FOOTAGE = {"small": "TUD-Campus", "large": "PETS09-S2L1"}  # 71 and 795 frames
 
+# Each is a whole program, given a sequence and the weights.
+PROGRAMS = {
+    "VideoTracker.track": """
+tracker = steadytrack.VideoTracker("yolox-nano", weights)
+for result in tracker.track(sequence):
+    result.tracks.ids
+""",
+    "VideoTracker.stream": """
+import cv2, glob
+stream = steadytrack.VideoTracker("yolox-nano", weights).stream()
+for path in sorted(glob.glob(f"{sequence}/img1/*")):
+    stream.update(cv2.imread(path))
+""",
+}
+PREAMBLE = "import sys, steadytrack; _, sequence, weights = sys.argv"
+
 
 def run(folder: str, *arguments: object) -> dict[str, float]:
-    command = [sys.executable, "-m", "steadytrack", *map(str, arguments)]
+    return run_python(folder, "-m", "steadytrack", *arguments)
+
+
+def run_python(folder: str, *arguments: object) -> dict[str, float]:
+    command = [sys.executable, *map(str, arguments)]
     start = time.perf_counter()
     child = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(child.pid, 0)
@@ -45,6 +65,8 @@ def commands(name: str) -> dict[str, tuple]:
         "label": ("label", f"dark/{name}", *MODEL, "--out", "labels"),
         "test": ("test", "steadytrack_yolox-nano_night", MODEL[-1], *where),
         "export": ("export", *MODEL, "--out", "exported"),
+        "adapt --minutes 1": ("adapt", f"dark/{name}", *MODEL, "--out", "adapted", "--minutes", 1),
+        "finetune --minutes 1": ("finetune", sequence, *MODEL, "--out", "tuned", "--minutes", 1),
     }
 
 
@@ -57,6 +79,10 @@ def main() -> None:
                 run(folder, *first, "--classes", classes, "--offline", "--out", "warm")
             for label, arguments in commands(name).items():
                 rows.append(dict(command=label, input=size) | run(folder, *arguments))
+                print(rows[-1], flush=True)
+            for label, program in PROGRAMS.items():
+                arguments = "-c", PREAMBLE + program, Path("dark", name), MODEL[-1]
+                rows.append(dict(command=label, input=size) | run_python(folder, *arguments))
                 print(rows[-1], flush=True)
     write_results("commands", rows)
 

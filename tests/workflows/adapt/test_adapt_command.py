@@ -16,9 +16,10 @@ from steadytrack.formats.mot_files import read_results
 from steadytrack.media.images import write_image
 from steadytrack.media.video import Video
 from steadytrack.mm.engine.checkpoints import read_checkpoint
+from steadytrack.mm.engine.model_files import write_model
 from steadytrack.workflows.adapt import student
 from steadytrack.workflows.adapt.pseudo_labels import LabelledFrame
-from steadytrack.workflows.finetune.detectors import open_detector, write_model
+from steadytrack.workflows.finetune.detectors import open_detector
 from steadytrack.workflows.finetune.pacing import Budget
 
 TRAIN = student.train

@@ -1,7 +1,6 @@
 """One run of `steadytrack adapt`: label, train, check, and show."""
 
 import copy
-import io
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,7 +8,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import torch
 from mmdet.models import YOLOX
 from mmdet.registry import MODELS
 
@@ -18,7 +16,7 @@ from steadytrack.formats.labelled.classes import label_indices
 from steadytrack.formats.labelled.reading import read_labelled
 from steadytrack.media.frames import Source
 from steadytrack.mm.engine.checkpoints import read_checkpoint
-from steadytrack.mm.engine.model_card import as_meta
+from steadytrack.mm.engine.model_files import as_checkpoint, write_checkpoint
 from steadytrack.mm.engine.runner import is_finite
 from steadytrack.mm.inference.loading import build_model, describe_model
 from steadytrack.mm.inference.torch_runtime import in_torch, torch_device
@@ -30,7 +28,6 @@ from steadytrack.runtimes.loading import resolve
 from steadytrack.structures.detector import Detector
 from steadytrack.structures.model_info import ModelInfo
 from steadytrack.system.claims import Claim
-from steadytrack.system.files import replacing
 from steadytrack.workflows.adapt import before_after, student
 from steadytrack.workflows.adapt.agreement import agreement
 from steadytrack.workflows.adapt.labelling import (
@@ -93,8 +90,7 @@ class Adaptation:
             if not outcome.kept and (self.out / CHECKPOINT).exists():
                 return outcome._replace(is_earlier=True)
             claim.begin(keep_earlier=True)
-            with replacing(self.out / CHECKPOINT) as scratch:
-                scratch.write_bytes(_serialised(weights))
+            write_checkpoint(self.out / CHECKPOINT, weights)
             tracker = partial(VideoTracker, classes=self.classes, device=self.device)
             trackers = {
                 "before": tracker(model, checkpoint, size=self.size),
@@ -131,7 +127,7 @@ class Adaptation:
         )
         before, after = agreement(teacher, held_out), 0.0
         strict = _with_stricter_nms(info)
-        weights = _as_checkpoint(module.state_dict(), strict)
+        weights = as_checkpoint(module.state_dict(), strict)
         if is_finite(module):
             adapted = in_torch(*build_model(strict, weights, CHECKPOINT), self.device)
             assert isinstance(adapted, Detector)
@@ -139,7 +135,7 @@ class Adaptation:
         kept = steps > 0 and after > 0 and after >= before - _TOLERANCE
         if not kept:
             module.detector = original
-            weights = _as_checkpoint(module.state_dict(), info)
+            weights = as_checkpoint(module.state_dict(), info)
         busiest = max(labelled, key=lambda stretch: count_boxes(labelled[stretch]))
         return (
             Outcome(len(frames), count_boxes(frames), steps, before, after, kept),
@@ -157,19 +153,6 @@ class Adaptation:
         detector["data_preprocessor"].pop("batch_augments", None)
         info = replace(info, input_size=self.size or info.input_size)
         return build_model(info, saved, str(checkpoint))[0], info
-
-
-def _as_checkpoint(weights: dict[str, torch.Tensor], info: ModelInfo) -> dict:
-    on_cpu = {name: value.cpu().contiguous() for name, value in weights.items()}
-    return dict(
-        state_dict=on_cpu, meta=dict(dataset_meta={"classes": info.classes}) | as_meta(info)
-    )
-
-
-def _serialised(checkpoint: dict) -> bytes:
-    """In memory first: on a full disk, torch's own writer raises an error that names no cause."""
-    torch.save(checkpoint, buffer := io.BytesIO())
-    return buffer.getvalue()
 
 
 def _with_stricter_nms(info: ModelInfo) -> ModelInfo:

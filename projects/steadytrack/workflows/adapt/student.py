@@ -15,12 +15,12 @@ from steadytrack.media.images import TRAINING_JPEG_QUALITY, write_image
 from steadytrack.mm.compat.device import runners_on
 from steadytrack.mm.engine.averaging import move_towards
 from steadytrack.mm.engine.configs import read_config
+from steadytrack.mm.engine.model_files import write_model
 from steadytrack.mm.engine.runner import DivergedError
 from steadytrack.structures.model_info import ModelInfo
 from steadytrack.workflows.adapt.pseudo_labels import LabelledFrame
 from steadytrack.workflows.finetune import pacing, training
 from steadytrack.workflows.finetune.config import with_detector
-from steadytrack.workflows.finetune.detectors import write_model
 from steadytrack.workflows.finetune.unlabelled import under_teacher
 
 ADAPTING = "_base_/adapting.py"

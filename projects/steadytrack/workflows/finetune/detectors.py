@@ -1,7 +1,7 @@
-"""A checkpoint's detector with the user's classes, and the file that `track` takes."""
+"""A checkpoint's detector with the user's classes."""
 
 import copy
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,11 +14,10 @@ from mmengine.config import ConfigDict
 from steadytrack.errors import InputError
 from steadytrack.formats.labelled.classes import plain_name
 from steadytrack.mm.engine.checkpoints import read_checkpoint
-from steadytrack.mm.engine.model_card import as_meta, nested_dicts
+from steadytrack.mm.engine.model_card import nested_dicts
 from steadytrack.mm.inference.loading import build_model, describe_model
 from steadytrack.runtimes.loading import resolve
 from steadytrack.structures.model_info import ModelInfo
-from steadytrack.system.files import replacing
 from steadytrack.workflows.finetune.data import Portion
 from steadytrack.workflows.finetune.lookalikes import find_lookalikes
 
@@ -80,11 +79,3 @@ def open_detector(
 def _rows(layer: torch.Tensor, rows: Sequence[int | None]) -> torch.Tensor:
     """A class that is like no known one, whose row is None, starts as their mean."""
     return torch.stack([layer.mean(dim=0) if row is None else layer[row] for row in rows])
-
-
-def write_model(path: Path, weights: Mapping[str, torch.Tensor], info: ModelInfo) -> None:
-    """The weights and what they are for, with nothing of the run or of this machine."""
-    on_cpu = {name: value.cpu().contiguous() for name, value in weights.items()}
-    meta = dict(dataset_meta={"classes": info.classes}) | as_meta(info)
-    with replacing(path) as scratch:
-        torch.save(dict(state_dict=on_cpu, meta=meta), scratch)

@@ -16,13 +16,14 @@ from steadytrack.media.frames import Source
 from steadytrack.mm.engine.checkpoints import read_checkpoint
 from steadytrack.mm.engine.configs import read_config
 from steadytrack.mm.engine.model_card import info_of_config
+from steadytrack.mm.engine.model_files import write_model
 from steadytrack.structures.model_info import ModelInfo
 from steadytrack.system.claims import digest
 from steadytrack.system.files import content_hash, replacing
 from steadytrack.workflows.finetune import figures, training
 from steadytrack.workflows.finetune.config import limit_scoring, recipe_config, write_config
 from steadytrack.workflows.finetune.data import Data
-from steadytrack.workflows.finetune.detectors import StartingDetector, open_detector, write_model
+from steadytrack.workflows.finetune.detectors import StartingDetector, open_detector
 from steadytrack.workflows.finetune.pacing import Budget
 from steadytrack.workflows.finetune.runs import CONFIG, MODEL, PLOT, SCORES, SHEET, Run
 from steadytrack.workflows.finetune.scores import OVERALL, ClassScore, class_scores
