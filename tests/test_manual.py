@@ -10,6 +10,8 @@ from pathlib import Path
 from support.blobs import write_sequence, write_video
 from support.commands import steadytrack
 from support.detectors import write_mean_colour_model
+from support.generated import write_public_downloads
+from support.readmes import shortening, write_coco_weights
 
 from steadytrack.cli import build_parser
 from steadytrack.formats.mot_files import read_results, write_table
@@ -69,18 +71,41 @@ def test_the_commands_and_the_python_api_run(blob_checkpoint, tmp_path, monkeypa
     for seed, name in enumerate(["monday", "tuesday", "wednesday", "my_video", "recordings/a"], 20):
         write_video(tmp_path / f"{name}.mp4", 20, seed)
     write_sequence(tmp_path / "my_sequences" / "a", 12, seed=20)
-    names = "tracking", "dark-footage", "scoring", "training", "adapting", "tracker"
+    Path("zones.json").write_text(blocks(ROOT / "docs" / "cameras.md", "json")[0])
+    names = "tracking", "dark-footage", "scoring", "training", "adapting", "tracker", "cameras"
     pages = [ROOT / "docs" / f"{name}.md" for name in names]
     quicker = dict(adapt=["--minutes", 0.01], tune=["--trials", 2])
     for command in (command for page in pages for command in commands(page)):
+        if "://" in command[1]:  # These need real cameras.
+            continue
         if command[0] in ("adapt", "label", "track") and "--checkpoint" not in command:
             command += ["--checkpoint", "model.pth"]  # The default would have to be downloaded.
         steadytrack(*command, *quicker.get(command[0], []))
     assert '"HOTA"' in capsys.readouterr().out and (tmp_path / "dark.mp4").is_file()
     assert len(read_results("tracks/wednesday.txt")) and len(read_results("runs/my_video.txt"))
+    assert Path("night/visits.html").is_file() and Path("night/a.zones.csv").is_file()
     for code in blocks(pages[0], "python"):
         exec(code, {})
     assert "[1 2]" in capsys.readouterr().out
+
+
+def test_an_export_tracks_as_its_page_says(blob_checkpoint, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_video(tmp_path / "street.mp4", 10, seed=20)
+    shutil.copy(blob_checkpoint, "model.pth")
+    for command in commands(ROOT / "docs" / "models.md"):
+        steadytrack(*command)
+    assert len(read_results("tracks/street.txt"))
+
+
+def test_the_default_recipe_trains_from_the_public_downloads(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("STEADYTRACK_DATA", raising=False)
+    write_public_downloads(Path("data"))
+    write_coco_weights("data/yolox_nano_coco.pth", "yolox-nano_1xb8-8e_night")
+    ((verb, name),) = commands(ROOT / "docs" / "recipe.md")
+    steadytrack(verb, name, "--cfg-options", *shortening(name, "data"))
+    assert Path("work_dirs", name, "iter_1500.pth").is_file()
 
 
 def test_the_examples_of_the_tracker_alone_run(capsys):

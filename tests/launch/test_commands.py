@@ -34,7 +34,8 @@ def test_train_flags(generated_data, tmp_path):
     rate = torch.load(work / "epoch_2.pth", weights_only=True)["optimizer"]["param_groups"][0]
     assert rate["initial_lr"] == pytest.approx(3e-4 * 4 / 8)
     assert "base_batch_size" in refusal("train", config, "--auto-scale-lr")
-    assert "set both" in refusal("train", config, "--cfg-options", "train_dataloader.batch_size=8")
+    stock = "runner_type=Runner", "load_from=None", "train_dataloader.batch_size=8"
+    assert "set both" in refusal("train", config, "--cfg-options", *stock)
 
 
 def test_test_flags(blob_checkpoint, tmp_path):
@@ -67,8 +68,8 @@ def test_resuming_by_iteration_with_another_batch_takes_the_remaining_steps(
 ):
     config = training_config("consistencytrack", generated_data, tmp_path, start=blob_checkpoint)
     steadytrack("train", config)
-    halved = "train_dataloader.batch_size=3", "train_dataloader.sampler.batch_size=3"
-    steadytrack("train", config, "--resume", "--cfg-options", *halved, "train_cfg.max_iters=5")
+    halved = "train_dataloader.batch_size=3"
+    steadytrack("train", config, "--resume", "--cfg-options", halved, "train_cfg.max_iters=5")
     saved = read_checkpoint(tmp_path / "work" / "iter_5.pth")
     assert {int(state["step"]) for state in saved["optimizer"]["state"].values()} == {5}
 

@@ -105,7 +105,10 @@ def _corners(annotation: dict, where: str) -> Corners | None:
         polygons = annotation.get("segmentation")
         points = [float(x) for one in polygons for x in one] if isinstance(polygons, list) else []
         return around_points(points) if points else None
-    numbers = [float(number) for number in annotation["bbox"]]
+    try:
+        numbers = [float(number) for number in annotation["bbox"]]
+    except (TypeError, ValueError):
+        numbers = []
     if len(numbers) != 4 or not all(map(math.isfinite, numbers)):
         raise InputError(f"{where}: its bbox is not four finite numbers")
     left, top, width, height = numbers

@@ -21,6 +21,7 @@ from steadytrack.errors import InputError
 from steadytrack.mm.compat.cpu_distributed import init_on_cpus
 from steadytrack.mm.compat.device import prefer_cpu_to_mps
 from steadytrack.mm.compat.worker_signals import end_workers_quietly
+from steadytrack.mm.datasets.mixture import MixedSourceSampler
 from steadytrack.mm.engine.checkpoint_hooks import PlainCheckpointHook, require_resumable
 from steadytrack.mm.engine.checkpoints import latest_checkpoint, read_checkpoint
 from steadytrack.mm.engine.console import hide_bookkeeping
@@ -75,6 +76,14 @@ def _frozen_as_in_training(model: nn.Module) -> Iterator[None]:
         parameter.requires_grad_()
 
 
+def _sharing_batch_size(loader: Any) -> Any:
+    """A loader's config, with its batch size handed on to a sampler that fills the batches."""
+    sampler = loader.get("sampler") if isinstance(loader, dict) else None
+    if not isinstance(sampler, dict) or sampler.get("type") != MixedSourceSampler.__name__:
+        return loader
+    return {**loader, "sampler": {**sampler, "batch_size": loader.get("batch_size", 1)}}
+
+
 def _require_earlier_phase(checkpoint: Path) -> None:
     """A recipe starts from `work_dirs/CONFIG/`, where the phase before it leaves its result."""
     phase = checkpoint.parent.name
@@ -95,6 +104,7 @@ class SteadyRunner(Runner):
       atomically, never with weights that are not finite.
     - `--launcher pytorch` and `slurm` use gloo where there is no GPU.
     - On a CPU, `AmpOptimWrapper` means bfloat16 if the CPU has it, and float32 if not.
+    - `MixedSourceSampler` takes its loader's batch size.
     - `channels_last=True` in the config stores convolutions in that faster layout.
     """
 
@@ -125,8 +135,8 @@ class SteadyRunner(Runner):
             super().dump_config()
 
     @staticmethod
-    def build_dataloader(*args: Any, **kwargs: Any) -> DataLoader:
-        loader = Runner.build_dataloader(*args, **kwargs)
+    def build_dataloader(dataloader: Any, *args: Any, **kwargs: Any) -> DataLoader:
+        loader = Runner.build_dataloader(_sharing_batch_size(dataloader), *args, **kwargs)
         end_workers_quietly(loader)
         return loader
 
