@@ -1,7 +1,7 @@
 """ConsistencyTrack's ablations, by day, on the development frames.
 
 `sampler` varies the trained model's test-time settings, as the paper does. `training` makes one
-short training for STF and for each of our departures. `length` trains on more pairs. `recall` shows
+short training for STF and for each of our departures. `length` scores the long recipe. `recall` shows
 what one pass of the head finds at each noise level, from random boxes and from the true boxes of
 the frame before.
 """
@@ -50,7 +50,6 @@ HEADS = {
         "sampler.min_probability": 0.4,
     },
 }
-LONG_STEPS = 7000
 NOISE_STEPS = 0, 20, 30, 34, 38
 RECALL_FRAME_STEP = 10
 
@@ -105,9 +104,9 @@ def training_rows(args):
 
 
 def length_rows(args):
-    model = trained(args.work_dirs, "paper", "day", "long", {"train_cfg.max_iters": LONG_STEPS})
+    model = trained(args.work_dirs, "long", "day")
     for split in ("dev", "val-half"):
-        yield dict(steps=LONG_STEPS, split=split) | score(model, model, clips_of(split))
+        yield dict(split=split) | score(model, model, clips_of(split))
 
 
 def recall_rows(args):

@@ -34,6 +34,7 @@ CONFIGS = {
     ("seeded", "day"): "consistencytrack_yolox-nano_1xb6-3k_mot17half",
     ("seeded", "night"): "consistencytrack_yolox-nano_1xb6-3k_night",
     ("paper", "day"): "consistencytrack-paper_yolox-nano_1xb3-3k_mot17half",
+    ("long", "day"): "consistencytrack-paper_yolox-nano_1xb3-7k_mot17half",
     ("paper", "night"): "consistencytrack-paper_yolox-nano_1xb3-1k_night",
 }
 # The settings of MMDetection's bytetrack_yolox_x configs.

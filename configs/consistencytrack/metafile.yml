@@ -47,6 +47,18 @@ Models:
           HOTA: 35.2
           MOTA: 34.1
           IDF1: 42.0
+  - Name: consistencytrack-paper_yolox-nano_1xb3-7k_mot17half
+    In Collection: ConsistencyTrack
+    Config: configs/consistencytrack/consistencytrack-paper_yolox-nano_1xb3-7k_mot17half.py
+    Metadata:
+      Training Resources: 2 CPU cores
+    Results:
+      - Task: Multiple Object Tracking
+        Dataset: MOT17-02, 09 and 11, second halves
+        Metrics:
+          HOTA: 37.4
+          MOTA: 36.3
+          IDF1: 44.5
   - Name: consistencytrack-paper_yolox-nano_1xb3-1k_night
     In Collection: ConsistencyTrack
     Config: configs/consistencytrack/consistencytrack-paper_yolox-nano_1xb3-1k_night.py
