@@ -1,9 +1,9 @@
 """ConsistencyTrack's ablations, by day, on the development frames.
 
 `sampler` varies the trained model's test-time settings, as the paper does. `training` makes one
-short training for STF and for each of our departures. `length` scores the long recipe. `recall` shows
-what one pass of the head finds at each noise level, from random boxes and from the true boxes of
-the frame before.
+short training for STF and for each of our departures. `length` scores the long recipe. `recall`
+shows what one pass of the head finds at each noise level, from random boxes and from the true boxes
+of the frame before.
 """
 
 import time
