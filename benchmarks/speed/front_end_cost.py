@@ -51,8 +51,8 @@ def film(light: str, path: Path) -> Video:
 
 
 def measure(video: Video, settings: bool | dict) -> tuple[float, float]:
-    """Milliseconds a frame in the front end, and in all."""
-    tracker = VideoTracker("yolox-nano", DATA / "yolox_nano_coco.pth", front_end=settings)
+    """Milliseconds a frame in the front end, and in all. Both see every frame."""
+    tracker = VideoTracker("yolox-nano", DATA / "yolox_nano_coco.pth", front_end=settings, every=1)
     deque(tracker.track(video, end=0.1), 0)
     frames = list(video.frames(tracker.size))
     cost = milliseconds(FrontEnd(Overrides.of(settings)).enhance_all(frames))
