@@ -1,4 +1,4 @@
-# ConsistencyTrack on 21,000 pairs, which scores best of the nano recipes.
+# ConsistencyTrack on 21,000 pairs instead of 9,000.
 _base_ = "./consistencytrack-paper_yolox-nano_1xb3-3k_mot17half.py"
 
 train_cfg = dict(max_iters=7000)
