@@ -14,6 +14,9 @@ from steadytrack.mm.engine.runner import unwrapped
 _STATE_KEY = "self_training"
 # For each picture. Under this the counts are too few to compare, as where nobody passes.
 _FEW_BOXES = 0.25
+# Footage is all but empty under this many boxes a picture, once there are enough pictures to tell.
+_HARDLY_ANY_BOXES, _ENOUGH_PICTURES = 0.05, 20
+_STEPS_BETWEEN_LOOKS = 10
 
 
 @dataclass
@@ -33,6 +36,9 @@ class SelfTrainingHook(Hook):
     teaching, and learn from labels alone. At the end the teacher, which is the one that predicts,
     becomes the student: list this hook after any that changes either.
 
+    While the footage shows hardly anyone, the teacher looks only in every tenth step. Its pass
+    takes time from the labels, and an empty picture gives little back.
+
     Args:
         burn_in: the share of the run before the teaching.
         window: steps. The mean number of pseudo-boxes in the latest is compared with the first's.
@@ -49,7 +55,12 @@ class SelfTrainingHook(Hook):
         model, state = unwrapped(runner.model), self._state
         if state.weights is None and runner.iter >= self.burn_in * runner.max_iters:
             state.weights = copy.deepcopy(model.student.state_dict())
-        model.is_teaching = state.weights is not None and not state.has_collapsed
+        is_resting = self._is_footage_empty() and runner.iter % _STEPS_BETWEEN_LOOKS > 0
+        model.is_teaching = state.weights is not None and not (state.has_collapsed or is_resting)
+
+    def _is_footage_empty(self) -> bool:
+        latest = self._state.counts[-self.window :]
+        return len(latest) >= _ENOUGH_PICTURES and fmean(latest) < _HARDLY_ANY_BOXES
 
     def after_train_iter(
         self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = None

@@ -6,7 +6,7 @@ import torch
 from crtrack import SelfTrainingHook
 
 
-def train(counts):
+def train(counts, window=2):
     """A weight that grows by 1 a step. Gives it, the steps that were taught, and the warnings."""
     model = torch.nn.Module()
     model.student, model.teacher = torch.nn.Linear(1, 1), torch.nn.Linear(1, 1)
@@ -14,7 +14,7 @@ def train(counts):
     taught, warnings = [], []
     logger = SimpleNamespace(warning=warnings.append)
     runner = SimpleNamespace(model=model, max_iters=len(counts), logger=logger)
-    hook = SelfTrainingHook(burn_in=0.25, window=2)
+    hook = SelfTrainingHook(burn_in=0.25, window=window)
     for step, count in enumerate(counts):
         runner.iter = step
         hook.before_train_iter(runner, step)
@@ -35,3 +35,14 @@ def test_steady_or_scarce_boxes_are_taught_to_the_end(counts):
 def test_a_collapse_undoes_what_was_taught(counts):
     weight, taught, (warning,) = train([0, 0, *counts])
     assert taught == [2, 3, 4, 5] and weight == 8 - len(taught) and "collapsed" in warning
+
+
+def test_the_teacher_seldom_looks_at_empty_footage_until_someone_shows():
+    counts = [0] * 75 + [3] + [0] * 4 + [3] + [0] * 19
+    looks = [*range(25, 45), 50, 60, 70, *range(80, 100)]
+    assert train(counts, window=100) == (100, looks, [])
+
+
+def test_boxes_that_die_out_slowly_are_caught_before_the_teacher_rests():
+    _, taught, (warning,) = train([1] * 200 + [0] * 200, window=100)
+    assert taught == list(range(100, 281)) and "collapsed" in warning
