@@ -10,7 +10,10 @@ from pathlib import Path
 from support.blobs import write_sequence, write_video
 from support.commands import steadytrack
 from support.detectors import write_mean_colour_model
+from support.finetuning import slow_steps
 from support.generated import write_public_downloads
+from support.labelled import yolo_set
+from support.processes import run
 from support.readmes import shortening, write_coco_weights
 
 from steadytrack.cli import build_parser
@@ -25,11 +28,10 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
 
 
-def commands(page):
+def commands(page, program="steadytrack"):
     lines = "".join(blocks(page, "(?:bash|sh|shell)")).replace("\\\n", " ").splitlines()
-    return [
-        shlex.split(line, comments=True)[1:] for line in lines if line.startswith("steadytrack ")
-    ]
+    calls = (line for line in lines if line.startswith(f"{program} "))
+    return [shlex.split(line, comments=True)[1:] for line in calls]
 
 
 def test_links_lead_somewhere():
@@ -87,6 +89,28 @@ def test_the_commands_and_the_python_api_run(blob_checkpoint, tmp_path, monkeypa
     for code in blocks(pages[0], "python"):
         exec(code, {})
     assert "[1 2]" in capsys.readouterr().out
+
+
+def test_the_readme_tracks_and_fine_tunes(blob_checkpoint, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_video(tmp_path / "night.mp4", 10, seed=20)
+    yolo_set(tmp_path / "my_labels", range(24), range(24, 30))
+    for command in commands(ROOT / "README.md"):
+        if "--checkpoint" not in command:
+            command += ["--checkpoint", blob_checkpoint]
+        with slow_steps(300):
+            steadytrack(*command)
+    assert Path("tuned/model.pth").is_file() and len(read_results("tracks/night.txt"))
+
+
+def test_the_readme_trains_and_tests_with_mim(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("STEADYTRACK_DATA", raising=False)
+    write_public_downloads(Path("data"))
+    write_coco_weights("data/yolox_nano_coco.pth", "yolox-nano_1xb8-8e_night")
+    for command in commands(ROOT / "README.md", "mim"):
+        printed = run("mim", *command, "--cfg-options", *shortening(command[2], "data"), cwd=".")
+    assert "track/HOTA" in printed
 
 
 def test_an_export_tracks_as_its_page_says(blob_checkpoint, tmp_path, monkeypatch):
