@@ -13,7 +13,7 @@ from torch import Tensor
 from steadytrack.errors import InputError
 from steadytrack.mm.engine.averaging import move_towards
 from steadytrack.mm.engine.loops import validation_is_due
-from steadytrack.mm.engine.runner import require_finite, unwrapped
+from steadytrack.mm.engine.runner import floats_of, require_finite, unwrapped
 
 _STATE_KEY = "adaptive_teacher"
 
@@ -42,6 +42,9 @@ class AdaptiveTeacherHook(Hook):
 
     def before_train(self, runner: Runner) -> None:
         model = unwrapped(runner.model)
+        # Walking through the modules takes far longer than the update, so it is done once.
+        self._teacher, self._student = floats_of(model.teacher), floats_of(model.student)
+        self._statistics = [b for b in model.student.buffers() if b.is_floating_point()]
         if runner.iter == 0:
             model.teacher.load_state_dict(model.student.state_dict())
         if not self.adaptive:
@@ -66,10 +69,9 @@ class AdaptiveTeacherHook(Hook):
 
     @torch.no_grad()
     def after_train_iter(self, runner: Runner, *args: Any, **kwargs: Any) -> None:
-        model = unwrapped(runner.model)
-        _average_over_ranks([b for b in model.student.buffers() if b.is_floating_point()])
-        require_finite(model.student, runner.iter + 1)
-        move_towards(model.teacher, model.student, self.momentum)
+        _average_over_ranks(self._statistics)
+        require_finite(self._student, runner.iter + 1)
+        move_towards(self._teacher, self._student, self.momentum)
 
     def after_val_epoch(self, runner: Runner, metrics: dict[str, float] | None = None) -> None:
         if not self.adaptive:

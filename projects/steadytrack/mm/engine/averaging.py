@@ -3,15 +3,15 @@
 import torch
 from mmdet.registry import MODELS
 from mmengine.model import ExponentialMovingAverage
-from torch import nn
+from torch import Tensor, nn
 
 from steadytrack.mm.engine.runner import floats_of
 
 
 @torch.no_grad()
-def move_towards(average: nn.Module, model: nn.Module, share: float) -> None:
-    """Move the weights and running statistics of `average` by `share` of the way to `model`'s."""
-    torch._foreach_lerp_(floats_of(average), floats_of(model), share)
+def move_towards(averages: list[Tensor], weights: list[Tensor], share: float) -> None:
+    """Move each of `averages`, in place, by `share` of the way to its weight."""
+    torch._foreach_lerp_(averages, weights, share)
 
 
 @MODELS.register_module()
@@ -22,5 +22,5 @@ class FusedEMA(ExponentialMovingAverage):
         super().__init__(model, momentum, update_buffers=True)
 
     def update_parameters(self, model: nn.Module) -> None:
-        move_towards(self.module, model, self.momentum if self.steps else 1.0)
+        move_towards(floats_of(self.module), floats_of(model), self.momentum if self.steps else 1.0)
         self.steps += 1

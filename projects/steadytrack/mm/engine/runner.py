@@ -51,12 +51,12 @@ def floats_of(model: nn.Module) -> list[torch.Tensor]:
 
 
 @torch.no_grad()
-def is_finite(model: nn.Module) -> bool:
-    return bool(torch.stack(torch._foreach_norm(floats_of(model))).isfinite().all())
+def is_finite(weights: list[torch.Tensor]) -> bool:
+    return bool(torch.stack(torch._foreach_norm(weights)).isfinite().all())
 
 
-def require_finite(model: nn.Module, step: int) -> None:
-    if not is_finite(model):
+def require_finite(weights: list[torch.Tensor], step: int) -> None:
+    if not is_finite(weights):
         raise DivergedError(
             f"training diverged: the weights are not finite at step {step}. The last checkpoint "
             "is intact; lower the learning rate"
@@ -220,7 +220,7 @@ class SteadyRunner(Runner):
 
     @master_only
     def save_checkpoint(self, out_dir: str, filename: str, *args: Any, **kwargs: Any) -> None:
-        require_finite(unwrapped(self.model), self.iter)
+        require_finite(floats_of(unwrapped(self.model)), self.iter)
         if "://" in out_dir:  # An object store takes a file whole or not at all.
             super().save_checkpoint(out_dir, filename, *args, **kwargs)
             return

@@ -17,7 +17,7 @@ from steadytrack.formats.labelled.reading import read_labelled
 from steadytrack.media.frames import Source
 from steadytrack.mm.engine.checkpoints import read_checkpoint
 from steadytrack.mm.engine.model_files import as_checkpoint, write_checkpoint
-from steadytrack.mm.engine.runner import is_finite
+from steadytrack.mm.engine.runner import floats_of, is_finite
 from steadytrack.mm.inference.loading import build_model, describe_model
 from steadytrack.mm.inference.torch_runtime import in_torch, torch_device
 from steadytrack.mm.models.detect_and_track import DetectAndTrack
@@ -128,7 +128,7 @@ class Adaptation:
         before, after = agreement(teacher, held_out), 0.0
         strict = _with_stricter_nms(info)
         weights = as_checkpoint(module.state_dict(), strict)
-        if is_finite(module):
+        if is_finite(floats_of(module)):
             adapted = in_torch(*build_model(strict, weights, CHECKPOINT), self.device)
             assert isinstance(adapted, Detector)
             after = agreement(adapted, held_out)

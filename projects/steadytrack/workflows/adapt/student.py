@@ -16,7 +16,7 @@ from steadytrack.mm.compat.device import runners_on
 from steadytrack.mm.engine.averaging import move_towards
 from steadytrack.mm.engine.configs import read_config
 from steadytrack.mm.engine.model_files import write_model
-from steadytrack.mm.engine.runner import DivergedError
+from steadytrack.mm.engine.runner import DivergedError, floats_of
 from steadytrack.structures.model_info import ModelInfo
 from steadytrack.workflows.adapt.pseudo_labels import LabelledFrame
 from steadytrack.workflows.finetune import pacing, training
@@ -70,7 +70,7 @@ def train(detector: Any, info: ModelInfo, lessons: Lessons, deadline: float, dev
         except DivergedError:  # The caller's check refuses such weights.
             _log.info("The training diverged")
     if budget.steps:
-        move_towards(detector, runner.model.student.cpu(), _STUDENT_SHARE)
+        move_towards(floats_of(detector), floats_of(runner.model.student.cpu()), _STUDENT_SHARE)
         for layer in detector.bbox_head.multi_level_conv_obj:
             layer.bias.data -= _OBJECTNESS_SHIFT
     return budget.steps
