@@ -42,7 +42,7 @@ class AdaptiveTeacherHook(Hook):
 
     def before_train(self, runner: Runner) -> None:
         model = unwrapped(runner.model)
-        # Walking through the modules takes far longer than the update, so it is done once.
+        # Walking through the modules takes twice as long as the update, so it is done once.
         self._teacher, self._student = floats_of(model.teacher), floats_of(model.student)
         self._statistics = [b for b in model.student.buffers() if b.is_floating_point()]
         if runner.iter == 0:
