@@ -19,6 +19,7 @@ from steadytrack.media.folders import IMAGE_SUFFIXES, is_sequence, visible_files
 from steadytrack.media.images import read_image, write_image
 from steadytrack.media.sources import VIDEO_SUFFIXES, open_source
 from steadytrack.media.video_writer import VideoWriter
+from steadytrack.structures.frames import Frame
 from steadytrack.system.claims import RECORDS, Claim
 from steadytrack.system.files import replacing
 from steadytrack.system.progress import with_progress
@@ -59,10 +60,15 @@ class _Image(NamedTuple):
 
 def _darken_video(source: Path, target: Path, level: str, seed: int) -> int:
     video, count = open_source(source), 0
+
+    def darken_frame(frame: Frame) -> tuple[np.ndarray, float]:
+        rng = frame_rng(seed, video.name, frame.index)
+        return LEVELS[level](frame.image, rng), frame.timestamp
+
+    darkened = ordered_map(darken_frame, video.frames(), usable_cores(), 2 * usable_cores())
     with replacing(target) as scratch, VideoWriter(scratch, video.frame_rate) as writer:
-        for frame in with_progress(video.frames(), f"Darkening {video.name}", video.length):
-            dark = LEVELS[level](frame.image, frame_rng(seed, video.name, frame.index))
-            writer.write(dark, frame.timestamp)
+        for image, timestamp in with_progress(darkened, f"Darkening {video.name}", video.length):
+            writer.write(image, timestamp)
             count += 1
     return count
 
