@@ -54,9 +54,10 @@ def commands(name: str) -> dict[str, tuple]:
     dataset = "test_dataloader.dataset"
     where = "--cfg-options", f"{dataset}.data_root={sequence}", f"{dataset}.split=all"
     return {
-        "darken": ("darken", sequence, f"dark/{name}"),
+        "darken frames": ("darken", sequence, f"dark/{name}"),
         "track": ("track", f"dark/{name}", *MODEL, "--out", "tracks", "--save-detections"),
         "track --offline --cvat": ("track", sequence, *MODEL, "--out", "o", "--offline", "--cvat"),
+        "darken a video": ("darken", f"o/{name}.mp4", "dark.mp4"),
         "track --preview": ("track", f"dark/{name}", *MODEL, "--out", "o", "--preview"),
         "track --detections": ("track", "--detections", f"tracks/{name}.det.txt", "--out", "o"),
         "eval": ("eval", sequence, tracks),

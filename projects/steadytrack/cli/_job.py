@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from steadytrack.errors import InputError
+from steadytrack.system.allocator import import_for_good
 from steadytrack.system.shipped import find_config
 
 if TYPE_CHECKING:
@@ -33,6 +34,7 @@ def job_config(args: argparse.Namespace) -> "Config":
     if malformed := [option for option in args.cfg_options if "=" not in option]:
         raise InputError(f"--cfg-options takes KEY=VALUE, not {malformed[0]!r}")
     os.environ.setdefault("LOCAL_RANK", str(args.local_rank))
+    import_for_good("steadytrack.components")
 
     from mmengine.config import DictAction
 
@@ -50,8 +52,6 @@ def job_config(args: argparse.Namespace) -> "Config":
 
 def build_runner(config: "Config") -> "Runner":
     from mmdet.registry import RUNNERS
-
-    import steadytrack.components  # noqa: F401
 
     config.setdefault("runner_type", "SteadyRunner")
     return RUNNERS.build(config)

@@ -19,12 +19,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     started = time.monotonic()
-    from steadytrack.system.allocator import keep_freed_memory
+    from steadytrack.system.allocator import import_for_good, keep_freed_memory
     from steadytrack.system.threads import share_cores_with_networks
     from steadytrack.workflows.footage import gather_recordings
 
     sources = gather_recordings(args.footage)
 
+    import_for_good("steadytrack.components")
     from steadytrack.workflows.adapt.job import CHECKPOINT, CLIP, Adaptation
 
     keep_freed_memory()

@@ -15,6 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from steadytrack.runtimes.exports import DESCRIPTION, DETECTOR, EMBEDDER
     from steadytrack.runtimes.loading import is_exported, resolve, tracked_classes
+    from steadytrack.system.allocator import import_for_good
     from steadytrack.system.claims import Claim
 
     show_log()
@@ -24,6 +25,7 @@ def run(args: argparse.Namespace) -> None:
     source = Path(checkpoint) if checkpoint else model
     names = [DETECTOR, EMBEDDER, DESCRIPTION]
     with Claim(args.out, "export", names, source, inputs=[checkpoint]) as claim:
+        import_for_good("steadytrack.components")
         from steadytrack.mm.inference.loading import load_model
         from steadytrack.mm.inference.onnx_export import export_onnx, is_exportable, network_files
 

@@ -26,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     started = time.monotonic()
     from steadytrack.formats.labelled.reading import reading_once
+    from steadytrack.system.allocator import import_for_good
     from steadytrack.system.claims import Claim
     from steadytrack.system.threads import share_cores_with_networks
     from steadytrack.workflows.finetune.data import Data
@@ -40,6 +41,7 @@ def run(args: argparse.Namespace) -> None:
         source = sorted(path.resolve() for path in args.data), classes
         inputs = [*args.data, *args.unlabelled, args.val, args.model, args.checkpoint]
         with Claim(args.out, "finetune", OUTPUTS, source, inputs) as claim:
+            import_for_good("steadytrack.components")
             from steadytrack.workflows.finetune.job import FineTuning
             from steadytrack.workflows.finetune.pacing import Budget
 
