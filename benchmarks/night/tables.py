@@ -1,4 +1,4 @@
-"""CRTrack's tables 1 to 4 at nano scale, and the scarce-label setting.
+"""CRTrack's tables 1 to 4 at nano scale.
 
 It darkens the data under $STEADYTRACK_DATA, trains into work_dirs/night, and writes
 benchmarks/results/tables_*.csv. Run again, it keeps its finished trainings and scores them anew.
@@ -6,18 +6,17 @@ benchmarks/results/tables_*.csv. Run again, it keeps its finished trainings and 
 
 from dataclasses import replace
 
-from footage import DATA, benchmark, clip
+from footage import DATA, benchmark
 from results import record
 from scoring import scores
 from training import WORK, Training, steadytrack
 
 from steadytrack import VideoTracker
-from steadytrack.formats.finding import find_sequences
 
 SUPERVISED, SEMI = "yolox-nano_1xb8-8e_night", "semi-yolox-nano_1xb8-3e_night"
 TAUGHT, CRTRACK = "taught-yolox-nano_1xb8-400_night", "crtrack_yolox-nano_night"
 FIRST, SECOND = 1016, 300  # steps; the first is the supervised config's 8 epochs
-LABELLED, UNLABELLED = "train_dataloader.dataset.sources.0.", "train_dataloader.dataset.sources.1."
+LABELLED = "train_dataloader.dataset.sources.0."
 SCENES = "MOT17", "MOT17-stride5"
 SECOND_RATE = {"optim_wrapper.optimizer.lr": 3e-4}
 SAME_NMS = {"model.test_cfg.nms.iou_threshold": 0.7}  # Rows must differ in their training alone.
@@ -30,7 +29,7 @@ def semi(name: str, after: Training, steps: int, adaptive: bool, changes: dict) 
     return Training(name, SEMI, steps, after, paper | changes | {"train_cfg.val_interval": steps})
 
 
-def with_all_labels() -> list[Training]:
+def detectors() -> list[Training]:
     by_day = {LABELLED + "data_root": [str(DATA / name) for name in SCENES]}
     day = Training("day, phase one", SUPERVISED, FIRST, changes=by_day)
     dark = Training("dark, phase one", SUPERVISED, FIRST)
@@ -50,24 +49,10 @@ def with_all_labels() -> list[Training]:
     ]
 
 
-def with_scarce_labels(seed: int) -> list[Training]:
-    """Every twentieth frame has labels, and the frames between them are the unlabelled footage."""
-    scenes = [scene for name in SCENES for scene in find_sequences(DATA / name)]
-    footage = tuple(clip(scene, "fit", "night").path for scene in scenes)
-    few = {LABELLED + "frame_step": 20, "randomness.seed": seed}
-    unlabelled = {UNLABELLED + "data_root": list(map(str, footage)), UNLABELLED + "max_frames": 999}
-    start = Training(f"scarce {seed}, phase one", SUPERVISED, 200, changes=few)
-    return [
-        Training(f"scarce {seed}, tracks", TAUGHT, 400, start, few | SAME_NMS, footage),
-        Training(f"scarce {seed}, labels alone", SUPERVISED, 400, start, few | SECOND_RATE),
-        semi(f"scarce {seed}, paper", start, 400, True, few | unlabelled),
-    ]
-
-
 def associations() -> dict[str, tuple[Training, dict]]:
     """The rest of table 3, and the default tracker with an embedder from labels or from tracks."""
-    detectors = {training.name: training for training in with_all_labels()}
-    by_labels = Training("embedder from labels", CRTRACK, 800, detectors["adaptive teacher"])
+    by_name = {training.name: training for training in detectors()}
+    by_labels = Training("embedder from labels", CRTRACK, 800, by_name["adaptive teacher"])
     tracks = {LABELLED + "data_root": str(WORK / "dark, phase one" / "model-labelled")}
     tracks[LABELLED + "split"] = "all"
     by_tracks = replace(by_labels, name="embedder from tracks", changes=tracks)
@@ -100,8 +85,7 @@ def record_associations() -> None:
 def main() -> None:
     for name in (*SCENES, "MOT15"):
         steadytrack("darken", DATA / name, DATA / "night" / name, "--seed", 0)
-    scarce = [training for seed in range(3) for training in with_scarce_labels(seed)]
-    for training in (*with_all_labels(), *scarce):
+    for training in detectors():
         record_detector(training)
     record_associations()
 
