@@ -31,8 +31,8 @@ test-slurm: $(VENV)/.dev
 
 # The papers' READMEs run on whichever device there is, so here they run on the GPU, in float16.
 test-gpu: gpu
-	$(BIN)/pytest -m gpu
-	$(BIN)/pytest tests/launch/test_paper_readmes.py
+	$(BIN)/pytest --gpu -m gpu
+	$(BIN)/pytest --gpu tests/launch/test_paper_readmes.py
 
 # YOLOX-X beside stock MMDetection, into benchmarks/results/step_time.csv. Needs no data.
 bench-gpu: gpu

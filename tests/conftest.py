@@ -42,7 +42,13 @@ def blob_checkpoint(tmp_path_factory):
         return train_blob_model(folder)
 
 
+def pytest_addoption(parser):
+    parser.addoption("--gpu", action="store_true", help="let the tests see the CUDA devices")
+
+
 def pytest_configure(config):
+    if not config.getoption("gpu"):  # Most tests are of what happens on a CPU.
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
     # Tests run two at a time and on tiny inputs, where more threads only fight for the cores.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
 
@@ -52,4 +58,4 @@ def pytest_runtest_setup(item):
         import torch
 
         if not torch.cuda.is_available():
-            pytest.skip("no CUDA device")
+            pytest.skip("needs a CUDA device, and --gpu")

@@ -64,10 +64,15 @@ def _trackers(name, class_name):
 def _boxmot(name, class_name, **options):
     import boxmot
 
+    def arguments(frame):
+        rows = np.column_stack([frame.boxes, frame.scores, 0 * frame.scores]).astype(np.float32)
+        # It refuses flat boxes, which KITTI's detections have.
+        return (rows[(rows[:, 2:4] > rows[:, :2]).all(axis=1)],)
+
     return Contender(
         f"boxmot {name}",
         lambda: getattr(boxmot, class_name)(**options).update,
-        lambda f: (np.column_stack([f.boxes, f.scores, 0 * f.scores]).astype(np.float32),),
+        arguments,
         lambda rows: (rows[:, 4], rows[:, :4]),
         is_slow=True,
     )

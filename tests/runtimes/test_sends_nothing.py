@@ -18,6 +18,9 @@ from steadytrack import VideoTracker
 from steadytrack.cli import main
 
 for model in sys.argv[1:]:
+    if "hf:" in model:  # Where PEFT is installed, transformers also looks for an adapter.
+        from transformers.models.auto import auto_factory
+        auto_factory.is_peft_available = lambda: True
     main(["track", "a.mp4", "--out", "out", *model.split()])
 next(VideoTracker(lambda image: ([], [], [])).track("a.mp4"))
 print("imported:", *sorted({"torch", "mmdet", "mmengine"} & set(sys.modules)))
@@ -26,7 +29,7 @@ print("imported:", *sorted({"torch", "mmdet", "mmengine"} & set(sys.modules)))
 
 def run_isolated(folder, script, *arguments):
     """The lines that the script printed, and how often anything in it tried to send."""
-    kept = ("PATH", "PYTHONPATH", "OMP_NUM_THREADS", "LD_LIBRARY_PATH")
+    kept = ("PATH", "PYTHONPATH", "OMP_NUM_THREADS", "LD_LIBRARY_PATH", "CUDA_VISIBLE_DEVICES")
     environment = {name: os.environ[name] for name in kept if name in os.environ}
     environment |= dict(HOME=str(folder / "home"), HF_HOME=str(folder / "hugging-face"))
     # The counters are read after Python has ended, since libraries may send as they unload.

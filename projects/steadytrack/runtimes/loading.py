@@ -1,6 +1,7 @@
 """The one way from what a user names as a model to something that detects."""
 
 import logging
+import os
 import shutil
 from collections.abc import Callable
 from importlib import import_module
@@ -141,6 +142,8 @@ def _model_identity(model: str | None) -> object:
 
 
 def _default_device() -> str:
-    # Asking torch takes seconds, so it is asked only where there is a driver.
+    # Asking torch takes seconds, so it is asked only where a GPU may be in sight.
+    if os.environ.get("CUDA_VISIBLE_DEVICES") == "":
+        return "cpu"
     has_driver = shutil.which("nvidia-smi") or shutil.which("rocm-smi")
     return _mm_loader().default_device() if has_driver else "cpu"

@@ -1,5 +1,6 @@
 """A detector from the Hugging Face hub, as an MMDetection one."""
 
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -69,7 +70,11 @@ class HuggingFaceDetector(BaseDetector):
 
 def _load(name: str, local_files_only: bool) -> tuple[Any, Any]:
     from transformers import AutoImageProcessor, AutoModelForObjectDetection
+    from transformers.utils import cached_file
 
+    # Given a hub name, transformers asks for a PEFT adapter in spite of `local_files_only`.
+    if local_files_only and (config := cached_file(name, "config.json", local_files_only=True)):
+        name = str(Path(config).parent)
     options = dict(trust_remote_code=False, local_files_only=local_files_only)
     processor = AutoImageProcessor.from_pretrained(name, **options)
     return processor, AutoModelForObjectDetection.from_pretrained(name, **options)
