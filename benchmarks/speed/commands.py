@@ -75,9 +75,9 @@ def main() -> None:
     rows = []
     for size, name in FOOTAGE.items():
         with tempfile.TemporaryDirectory() as folder:
-            for classes in ("person", "all") if size == "small" else ():
+            for classes in ([], ["--classes", "all"]) if size == "small" else ():
                 first = "track", DATA / "MOT15" / "train" / name, *MODEL, "--end", 0.2
-                run(folder, *first, "--classes", classes, "--offline", "--out", "warm")
+                run(folder, *first, *classes, "--offline", "--out", "warm")
             for label, arguments in commands(name).items():
                 rows.append(dict(command=label, input=size) | run(folder, *arguments))
                 print(rows[-1], flush=True)

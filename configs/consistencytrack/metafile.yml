@@ -20,9 +20,9 @@ Models:
       - Task: Multiple Object Tracking
         Dataset: MOT17-02, 09 and 11, second halves
         Metrics:
-          HOTA: 48.5
-          MOTA: 50.3
-          IDF1: 60.6
+          HOTA: 48.8
+          MOTA: 46.4
+          IDF1: 60.7
   - Name: consistencytrack_yolox-nano_1xb6-3k_night
     In Collection: Seeded variant of ConsistencyTrack
     Config: configs/consistencytrack/consistencytrack_yolox-nano_1xb6-3k_night.py
@@ -32,9 +32,9 @@ Models:
       - Task: Multiple Object Tracking
         Dataset: MOT17-02, 09 and 11, second halves, darkened
         Metrics:
-          HOTA: 46.0
-          MOTA: 43.7
-          IDF1: 56.6
+          HOTA: 47.3
+          MOTA: 45.8
+          IDF1: 58.1
   - Name: consistencytrack-paper_yolox-nano_1xb3-3k_mot17half
     In Collection: ConsistencyTrack
     Config: configs/consistencytrack/consistencytrack-paper_yolox-nano_1xb3-3k_mot17half.py

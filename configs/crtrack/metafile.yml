@@ -15,9 +15,9 @@ Models:
       - Task: Multiple Object Tracking
         Dataset: MOT17-02, 09 and 11, second halves, darkened
         Metrics:
-          HOTA: 36.7
-          MOTA: 38.4
-          IDF1: 43.8
+          HOTA: 39.3
+          MOTA: 39.9
+          IDF1: 47.6
   - Name: crtrack_yolox-nano_night
     In Collection: CRTrack
     Config: configs/crtrack/crtrack_yolox-nano_night.py
@@ -27,6 +27,6 @@ Models:
       - Task: Multiple Object Tracking
         Dataset: MOT17-02, 09 and 11, second halves, darkened; tracker settings fitted on them
         Metrics:
-          HOTA: 40.9
-          MOTA: 38.8
-          IDF1: 50.9
+          HOTA: 43.0
+          MOTA: 42.1
+          IDF1: 53.2
