@@ -10,16 +10,13 @@ from torch import Tensor, nn
 from consistencytrack.stage import DenoisingStage, StepEmbedding
 from consistencytrack.structures import StageOutput
 
-# In small chunks, a GPU spends its time on starting kernels.
-_CPU_CHUNK, _GPU_CHUNK = 32, 512
-
 
 class Denoiser(nn.Module):
     """Unshared stages, each refining the boxes of the one before.
 
     Args:
-        chunk_size: at test time, how many proposals are pooled and fused at once, each of which
-            costs 3 MB at the paper's widths. By default 32 on a CPU, and 512 on a GPU.
+        chunk_size: at test time, how many proposals are pooled and fused at once. Raising it
+            fills a GPU better, and costs 3 MB a proposal at the paper's widths.
         fuse_frames: False keeps each box to its own frame's features, and so switches STF off.
     """
 
@@ -31,7 +28,7 @@ class Denoiser(nn.Module):
         dynamic_channels: int = 128,
         feedforward_channels: int = 2048,
         num_heads: int = 8,
-        chunk_size: int | None = None,
+        chunk_size: int = 32,
         fuse_frames: bool = True,
     ) -> None:
         super().__init__()
@@ -54,9 +51,8 @@ class Denoiser(nn.Module):
         step_embedding = self.step_embedding(steps)
         outputs: list[StageOutput] = []
         queries = None
-        chunk_size = self.chunk_size or (_GPU_CHUNK if boxes.is_cuda else _CPU_CHUNK)
         for stage in self.stages:
-            chunks = [boxes] if self.training else boxes.split(chunk_size, dim=2)
+            chunks = [boxes] if self.training else boxes.split(self.chunk_size, dim=2)
             tokens: Iterable[Tensor] = map(pool, chunks) if len(chunks) > 1 else [pool(boxes)]
             if queries is None:
                 # Chunks are pooled twice rather than kept: together they can take gigabytes.
