@@ -1,6 +1,6 @@
 """Times `steadytrack track` on 1080p video, side by side with its peers.
 
-It needs MOT17 under $STEADYTRACK_DATA, `pip install motrics` for 0.1.0, and an idle machine.
+It needs MOT17 under $STEADYTRACK_DATA, and an idle machine.
 It writes benchmarks/results/video_speed.csv. Each contender runs in a process of its own, in turn,
 and the median of the rounds is kept.
 """
@@ -18,7 +18,6 @@ from pathlib import Path
 
 import av
 import scenes
-from release import unpack_release
 from results_file import write_results
 
 from steadytrack.runtimes.zoo import coco_weights
@@ -37,7 +36,7 @@ def run(*command: object, **variables: object) -> tuple[float, str]:
     return time.perf_counter() - start, done.stdout
 
 
-def track(video: Path, laps: int, *options: object, **variables: object) -> float:
+def track(video: Path, laps: int, *options: object) -> float:
     """Frames a second of the whole command, less the time of a run on one frame."""
     with tempfile.TemporaryDirectory() as out:
         model = "--model", "yolox-nano", "--checkpoint", coco_weights("yolox-nano")
@@ -52,8 +51,8 @@ def track(video: Path, laps: int, *options: object, **variables: object) -> floa
             *model,
             *options,
         )
-        start_up = min(run(*command, "--end", 0.01, **variables)[0] for _ in range(2))
-        return (laps * scenes.FRAMES - 1) / (run(*command, **variables)[0] - start_up)
+        start_up = min(run(*command, "--end", 0.01)[0] for _ in range(2))
+        return (laps * scenes.FRAMES - 1) / (run(*command)[0] - start_up)
 
 
 def printed_rate(*command: object, **variables: object) -> float:
@@ -71,7 +70,6 @@ def decoding_alone(video: Path) -> float:
 def contenders(
     folder: Path, ultralytics: Path | None
 ) -> dict[tuple[str, str], Callable[[], float]]:
-    release = dict(PYTHONPATH=unpack_release(folder), ORT_DISABLE_TELEMETRY=1)
     found: dict[tuple[str, str], Callable[[], float]] = {}
     for light in ("day", "night"):
         video = scenes.looped(scenes.busy(light), LAPS, folder / f"{light}.mp4")
@@ -80,7 +78,6 @@ def contenders(
         found[light, "steadytrack"] = partial(ours, "--no-video")
         found[light, "steadytrack, writing video"] = ours
         found[light, "steadytrack --every 1"] = partial(ours, "--no-video", "--every", 1)
-        found[light, "steadytrack 0.1.0"] = partial(ours, "--no-video", **release)
         found[light, "MMDetection"] = partial(printed_rate, *stock, video, 40)
         if ultralytics and light == "day":
             # It reports usage, so it gets no network.
