@@ -57,6 +57,7 @@ def on_one_rank(blob_checkpoint, tmp_path_factory):
 
 def test_more_ranks_than_videos_give_the_same_results(blob_checkpoint, on_one_rank, tmp_path):
     config, (tracks, scores) = on_one_rank
-    run(TOOLS / "dist_test.sh", config, blob_checkpoint, 3, "--work-dir", tmp_path, cwd=tmp_path)
+    job = config, blob_checkpoint, 3, "--work-dir", tmp_path
+    assert run(TOOLS / "dist_test.sh", *job, cwd=tmp_path).count("gloo threads at exit: 0") == 3
     assert len(tracks) == 4 and min(scores["track/HOTA"], scores["track/offline/HOTA"]) > 50
     assert results_in(tmp_path) == (tracks, scores)

@@ -101,6 +101,7 @@ def three_videos_config(folder, lengths=(5, 40, 20)):
     config = small_config("demo_crtrack", folder, folder / "work", size=SIZE)
     config.test_dataloader.dataset.update(data_root=str(folder / "videos"), split="all")
     config.test_evaluator[0].offline = True
+    config.custom_imports.imports.append(__name__)
     config.dump(folder / "three_videos.py")
     return folder / "three_videos.py"
 

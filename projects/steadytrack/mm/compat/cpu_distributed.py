@@ -27,6 +27,7 @@ def _leave_group() -> None:
     such a thread in a way that aborts the process. Only the group's destructor joins them, so it
     must lose its last owner here. The model's wrapper is one, and it lies in a reference cycle.
     """
+    gc.unfreeze()  # Garbage that `import_for_good` froze can hold the command's own variables.
     gc.collect()
     if torch.distributed.is_initialized():
         torch.distributed.destroy_process_group()
