@@ -1,6 +1,6 @@
 """Line crossings from the default tracker, against those from the true labels.
 
-Needs $STEADYTRACK_DATA. Writes results/zones.csv in about a minute. Name a folder with NAME.txt
+Needs $STEADYTRACK_DATA. Writes results/zones.csv in about two minutes. Name a folder with NAME.txt
 for each sequence to take its tracks, if they have been made already.
 """
 
@@ -23,7 +23,11 @@ from steadytrack.structures.box_table import PEDESTRIAN
 from steadytrack.structures.tracks import Tracks
 
 DATA = Path(os.environ["STEADYTRACK_DATA"])
-SEQUENCES = DATA / "MOT17/train/MOT17-09-FRCNN", DATA / "MOT15/train/PETS09-S2L1"
+SEQUENCES = (
+    DATA / "MOT17/train/MOT17-09-FRCNN",
+    DATA / "MOT17/train/MOT17-02-FRCNN",
+    DATA / "MOT15/train/PETS09-S2L1",
+)
 # Upright lines over the whole height, at each sixth of the width: no place is picked by its result.
 LINES = [Zone(f"{n}/6", np.array([[n, 0], [n, 6]]), True, (6, 6)) for n in range(1, 6)]
 SAME_MOMENT = 1.0  # seconds
