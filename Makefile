@@ -2,7 +2,7 @@ PYTHON ?= $(or $(shell command -v python$(shell cat .python-version)),python3)
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint test-install test-classic test-slurm test-gpu bench-gpu gpu
+.PHONY: demo test lint test-slow test-install test-classic test-slurm test-gpu bench-gpu gpu
 
 demo: $(VENV)/.product
 	$(BIN)/steadytrack demo
@@ -15,6 +15,10 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+
+# Whole jobs under mim or on many ranks, and training on real pictures.
+test-slow: $(VENV)/.dev
+	$(BIN)/pytest -n 2 -m slow
 
 # A wheel, a git URL and an editable install, each used from outside the checkout. From the wheel,
 # both papers train on two ranks, test and track.

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from support.blobs import write_sequence, write_video
 from support.commands import steadytrack
 from support.detectors import write_mean_colour_model
@@ -103,6 +104,7 @@ def test_the_readme_tracks_and_fine_tunes(blob_checkpoint, tmp_path, monkeypatch
     assert Path("tuned/model.pth").is_file() and len(read_results("tracks/night.txt"))
 
 
+@pytest.mark.slow
 def test_the_readme_trains_and_tests_with_mim(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("STEADYTRACK_DATA", raising=False)

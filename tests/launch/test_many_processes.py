@@ -6,6 +6,8 @@ from mmengine.config import Config
 from support.jobs import run_job
 from support.processes import TOOLS, results_in, run, three_videos_config, training_config
 
+pytestmark = pytest.mark.slow
+
 
 def train_on_two_ranks(method, data_root, folder, start=None, **probe):
     config = training_config(method, data_root, folder, probe, start)

@@ -4,6 +4,7 @@ import pytest
 from support.processes import results_in, run, training_config
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("method", "checkpoint", "score"),
     [("crtrack", "best.pth", "det/mAP"), ("consistencytrack", "iter_3.pth", "track/HOTA")],

@@ -138,6 +138,7 @@ def test_training_that_does_harm_leaves_the_starting_weights(blob_checkpoint, tm
     assert are_equal(weights(tmp_path / "out/model.pth"), start)
 
 
+@pytest.mark.slow
 def test_a_new_class_is_learnt_from_real_pictures(reference_data, tmp_path, capsys):
     parts = f"path: {reference_data / 'bdd-night'}\ntrain: images/train\nval: images/val\n"
     data = write(tmp_path / "data.yaml", parts + "names: [person, vehicle]")
