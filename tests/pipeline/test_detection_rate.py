@@ -47,7 +47,7 @@ def test_every_frame_gets_its_tracks(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("seconds", "alone", "step"), [(0.02, False, 3), (0.1, False, 6), (9, False, 10), (9, True, 3)]
+    ("seconds", "alone", "step"), [(0.02, False, 3), (0.1, False, 6), (9, False, 30), (9, True, 3)]
 )
 def test_streams_that_share_a_busy_machine_detect_less_often(
     tmp_path, monkeypatch, seconds, alone, step

@@ -10,10 +10,9 @@ from steadytrack.structures.frames import RawFrame
 
 # Seconds. Every third frame at 25 or 30 frames a second, and every second one at 15.
 _INTERVAL = 0.105
-_LONGEST_INTERVAL = 0.35  # to which a busy machine stretches that
 _BUSY_SHARE = 0.5  # of a stream's time; the rest is for decoding
 _SETTLING = 0.6  # without change, before a scene counts as still
-_LONGEST_REST = 1.0
+_LONGEST_REST = 1.0  # in a still scene, or on a busy machine
 
 
 class Role(enum.Enum):
@@ -54,7 +53,7 @@ class AdaptiveSchedule:
     def allow_for(self, seconds: float) -> None:
         """Detect less often if one detection, with all that follows from it, took this long."""
         wanted = self._interval + 0.3 * (seconds / _BUSY_SHARE - self._interval)
-        self._interval = min(max(wanted, _INTERVAL), _LONGEST_INTERVAL)
+        self._interval = min(max(wanted, _INTERVAL), _LONGEST_REST)
 
     def role_of(self, frame: RawFrame) -> Role:
         now = frame.timestamp
