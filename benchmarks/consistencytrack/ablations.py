@@ -57,7 +57,8 @@ RECALL_FRAME_STEP = 10
 def sampler_rows(args):
     model = trained(args.work_dirs, "paper", "day")
     clips = clips_of("dev")
-    frames = sum(len(positions) for _, positions in clips)
+    # Reading them fills the feature cache, which the first setting would otherwise pay for.
+    frames = sum(1 for clip in clips for _ in cached_frames(model, *clip))
     for name, settings in SAMPLERS.items():
         began = time.process_time()
         scores = score(with_sampler(model, **settings), model, clips)

@@ -44,9 +44,9 @@ Models:
       - Task: Multiple Object Tracking
         Dataset: MOT17-02, 09 and 11, second halves
         Metrics:
-          HOTA: 35.2
-          MOTA: 34.1
-          IDF1: 42.0
+          HOTA: 37.2
+          MOTA: 35.0
+          IDF1: 45.2
   - Name: consistencytrack-paper_yolox-nano_1xb3-7k_mot17half
     In Collection: ConsistencyTrack
     Config: configs/consistencytrack/consistencytrack-paper_yolox-nano_1xb3-7k_mot17half.py
@@ -69,5 +69,5 @@ Models:
         Dataset: MOT17-02, 09 and 11, second halves, darkened
         Metrics:
           HOTA: 33.0
-          MOTA: 26.6
-          IDF1: 39.2
+          MOTA: 27.3
+          IDF1: 38.4
